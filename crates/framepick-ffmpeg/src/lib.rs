@@ -1,0 +1,1 @@
+//! The safe face of FFmpeg.

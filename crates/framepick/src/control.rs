@@ -1,0 +1,131 @@
+//! Cancellation, time limits, progress and the byte counter of one call.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// How often the observer is consulted, and the longest that any wait may go without a check.
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// A kind of work that can take long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Copying a source that cannot seek to a temporary file, in bytes.
+    Spooling,
+    /// Reading every packet to build the index, in bytes.
+    Scanning,
+    /// Decoding to build the index, in packets.
+    Verifying,
+    /// Decoding the wanted frames, in frames.
+    Decoding,
+}
+
+/// Watches long calls. Its methods run only on the thread that made the call.
+pub trait Observer: Send + Sync {
+    /// Asked about 20 times a second; `true` ends the call with [`ErrorKind::Cancelled`].
+    fn interrupted(&self) -> bool {
+        false
+    }
+
+    /// Told about 20 times a second, and when a stage ends. `total` is 0 when unknown.
+    fn progress(&self, stage: Stage, done: u64, total: u64) {
+        let _ = (stage, done, total);
+    }
+}
+
+/// Shared by all the threads that work on one call.
+#[derive(Clone)]
+pub(crate) struct Control(Arc<State>);
+
+struct State {
+    observer: Option<Arc<dyn Observer>>,
+    caller: ThreadId,
+    started: Instant,
+    timeout: Option<Duration>,
+    cancelled: AtomicBool,
+    next_poll_ms: AtomicU64,
+    next_report_ms: AtomicU64,
+    bytes_read: AtomicU64,
+}
+
+impl Control {
+    pub(crate) fn new(observer: Option<Arc<dyn Observer>>, timeout: Option<Duration>) -> Self {
+        let interval = POLL_INTERVAL.as_millis() as u64;
+        Self(Arc::new(State {
+            observer,
+            caller: thread::current().id(),
+            started: Instant::now(),
+            timeout,
+            cancelled: AtomicBool::new(false),
+            next_poll_ms: AtomicU64::new(interval),
+            next_report_ms: AtomicU64::new(interval),
+            bytes_read: AtomicU64::new(0),
+        }))
+    }
+
+    /// Fails once the call is cancelled or out of time. Cheap enough for every packet.
+    pub(crate) fn check(&self) -> Result<()> {
+        let state = &*self.0;
+        if self
+            .observer_if_due(&state.next_poll_ms)
+            .is_some_and(Observer::interrupted)
+        {
+            self.cancel();
+        }
+        if let Some(timeout) = state
+            .timeout
+            .filter(|&limit| state.started.elapsed() >= limit)
+        {
+            let message = format!("timed out after {} s", timeout.as_secs_f64());
+            return Err(Error::new(ErrorKind::Timeout, message));
+        }
+        if state.cancelled.load(Relaxed) {
+            return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    pub(crate) fn progress(&self, stage: Stage, done: u64, total: u64) {
+        let observer = if done == total {
+            self.observer()
+        } else {
+            self.observer_if_due(&self.0.next_report_ms)
+        };
+        if let Some(observer) = observer {
+            observer.progress(stage, done, total);
+        }
+    }
+
+    /// Counts bytes that really came from the file, the reader or the network.
+    pub(crate) fn count_bytes(&self, bytes: u64) {
+        self.0.bytes_read.fetch_add(bytes, Relaxed);
+    }
+
+    pub(crate) fn bytes_read(&self) -> u64 {
+        self.0.bytes_read.load(Relaxed)
+    }
+
+    fn observer(&self) -> Option<&dyn Observer> {
+        self.0
+            .observer
+            .as_deref()
+            .filter(|_| thread::current().id() == self.0.caller)
+    }
+
+    fn observer_if_due(&self, next_ms: &AtomicU64) -> Option<&dyn Observer> {
+        let observer = self.observer()?;
+        let now = self.0.started.elapsed().as_millis() as u64;
+        (now >= next_ms.load(Relaxed)).then(|| {
+            next_ms.store(now + POLL_INTERVAL.as_millis() as u64, Relaxed);
+            observer
+        })
+    }
+}
