@@ -1,0 +1,68 @@
+//! Colour tags and their names.
+
+use crate::{static_name, sys};
+
+/// How a stream or a picture describes its colours. The numbers are ITU-T H.273 code points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ColorTags {
+    /// Whether samples use the full range.
+    pub full_range: Option<bool>,
+    /// Matrix coefficients.
+    pub matrix: Option<u8>,
+    /// Colour primaries.
+    pub primaries: Option<u8>,
+    /// Transfer characteristics.
+    pub transfer: Option<u8>,
+}
+
+impl ColorTags {
+    pub(crate) fn new(
+        range: sys::AVColorRange,
+        matrix: sys::AVColorSpace,
+        primaries: sys::AVColorPrimaries,
+        transfer: sys::AVColorTransferCharacteristic,
+    ) -> Self {
+        let stated = range != sys::AVColorRange::UNSPECIFIED;
+        let tags = Self {
+            full_range: stated.then_some(range == sys::AVColorRange::JPEG),
+            matrix: matrix.0.try_into().ok(),
+            primaries: primaries.0.try_into().ok(),
+            transfer: transfer.0.try_into().ok(),
+        };
+        tags.or(Self::default())
+    }
+
+    /// These tags, with `other`'s where they are unspecified.
+    pub fn or(self, other: Self) -> Self {
+        const UNSPECIFIED: u8 = 2;
+        let pick = |own: Option<u8>, other| own.filter(|&code| code != UNSPECIFIED).or(other);
+        Self {
+            full_range: self.full_range.or(other.full_range),
+            matrix: pick(self.matrix, other.matrix),
+            primaries: pick(self.primaries, other.primaries),
+            transfer: pick(self.transfer, other.transfer),
+        }
+    }
+
+    /// FFmpeg's names for the range, the matrix, the primaries and the transfer, in that order.
+    pub fn names(self) -> [Option<&'static str>; 4] {
+        // SAFETY: each function checks its argument and returns null or a static string.
+        unsafe {
+            [
+                self.full_range.map(|full| if full { "pc" } else { "tv" }),
+                self.matrix.and_then(|code| {
+                    static_name(sys::av_color_space_name(sys::AVColorSpace(code.into())))
+                }),
+                self.primaries.and_then(|code| {
+                    static_name(sys::av_color_primaries_name(sys::AVColorPrimaries(
+                        code.into(),
+                    )))
+                }),
+                self.transfer.and_then(|code| {
+                    let code = sys::AVColorTransferCharacteristic(code.into());
+                    static_name(sys::av_color_transfer_name(code))
+                }),
+            ]
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Splits a container into packets, without touching any other file or address.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::ptr::{self, NonNull};
+
+use crate::input::IoContext;
+use crate::{Error, Input, Packet, Stream, log, slice_or_empty, static_name, sys};
+
+/// Formats that hold their own media. Playlists and scripts, which name other files, are absent.
+const FORMATS: &CStr = c"mov,matroska,avi,mpegts,mpeg,flv,live_flv,ogg,nut,asf,rm,mxf,gxf,wtv,dv,\
+    swf,ivf,obu,av1,h261,h263,h264,hevc,vvc,m4v,mpegvideo,vc1,vc1test,cavsvideo,dirac,dnxhd,mjpeg,\
+    mjpeg_2000,mpjpeg,jpeg_pipe,gif,apng,yuv4mpegpipe,cine,ser,dhav,ifv,flic,nsv,nuv,smjpeg,\
+    wav,mp3,flac,aac";
+const NOTHING: &CStr = c"none";
+
+/// A row of the seek table that the container has for a stream.
+#[derive(Clone, Copy, Debug)]
+pub struct TableEntry {
+    /// The offset in the file.
+    pub position: i64,
+    /// The time in ticks; the decode time in MP4.
+    pub time: i64,
+    /// The size in bytes, where the container tells.
+    pub size: u32,
+    /// Whether the container calls it a keyframe.
+    pub claims_key: bool,
+    /// Whether an edit list hides its frame.
+    pub is_hidden: bool,
+}
+
+/// An open container.
+pub struct Demuxer<I> {
+    raw: NonNull<sys::AVFormatContext>,
+    packet: Packet,
+    io: IoContext<I>,
+}
+
+// SAFETY: a format context has no tie to a thread, and the input is `Send`.
+unsafe impl<I: Send> Send for Demuxer<I> {}
+
+impl<I: Input> Demuxer<I> {
+    /// Recognises the format from the content and reads its header. Nothing is decoded.
+    pub fn open(input: I) -> Result<Self, Error> {
+        log::install();
+        let (io, packet) = (IoContext::new(input)?, Packet::new()?);
+        // SAFETY: the I/O context outlives the format context, which a failed opening frees.
+        let raw = unsafe {
+            let mut raw = sys::avformat_alloc_context();
+            let context = raw.as_mut().ok_or(Error::OUT_OF_MEMORY)?;
+            context.pb = io.as_ptr();
+            context.io_open = Some(refuse_to_open);
+            context.format_whitelist = sys::av_strdup(FORMATS.as_ptr());
+            context.protocol_whitelist = sys::av_strdup(NOTHING.as_ptr());
+            context.codec_whitelist = sys::av_strdup(NOTHING.as_ptr());
+            let lists = [
+                context.format_whitelist,
+                context.protocol_whitelist,
+                context.codec_whitelist,
+            ];
+            if lists.iter().any(|list| list.is_null()) {
+                sys::avformat_free_context(raw);
+                return Err(Error::OUT_OF_MEMORY);
+            }
+            Error::check(sys::avformat_open_input(
+                &mut raw,
+                c"".as_ptr(),
+                ptr::null(),
+                ptr::null_mut(),
+            ))?;
+            NonNull::new(raw).ok_or(Error::OUT_OF_MEMORY)?
+        };
+        let mut demuxer = Self { raw, packet, io };
+        demuxer.raw_mut().flags |= match demuxer.format() {
+            // These frame their packets themselves, so a parser would only cost time.
+            "mov" | "matroska" => sys::AVFMT_FLAG_NOPARSE | sys::AVFMT_FLAG_NOFILLIN,
+            // Ogg stamps pages, and leaves its packets' times to FFmpeg's filling.
+            "ogg" => 0,
+            // FFmpeg's guesses at missing times would pass for facts.
+            _ => sys::AVFMT_FLAG_NOFILLIN,
+        };
+        Ok(demuxer)
+    }
+
+    fn raw(&self) -> &sys::AVFormatContext {
+        // SAFETY: owned, and changed only through `&mut self`.
+        unsafe { self.raw.as_ref() }
+    }
+
+    fn raw_mut(&mut self) -> &mut sys::AVFormatContext {
+        // SAFETY: owned here.
+        unsafe { self.raw.as_mut() }
+    }
+
+    fn raw_streams(&self) -> &[*mut sys::AVStream] {
+        // SAFETY: the context owns this array.
+        unsafe { slice_or_empty(self.raw().streams, self.raw().nb_streams as usize) }
+    }
+
+    /// The input.
+    pub fn input(&mut self) -> &mut I {
+        self.io.input()
+    }
+
+    /// FFmpeg's first name for the format; `mov` stands for MP4 too.
+    pub fn format(&self) -> &'static str {
+        // SAFETY: an open context points to a static format description.
+        let names = unsafe { static_name((*self.raw().iformat).name) };
+        names
+            .and_then(|names| names.split(',').next())
+            .unwrap_or("unknown")
+    }
+
+    /// Whether streams and their codecs become known only as packets are read.
+    pub fn lacks_header(&self) -> bool {
+        self.raw().ctx_flags & sys::AVFMTCTX_NOHEADER != 0
+    }
+
+    /// The length of the whole file in seconds, if it is known.
+    pub fn duration(&self) -> Option<f64> {
+        let duration = self.raw().duration;
+        (duration > 0).then(|| duration as f64 / f64::from(sys::AV_TIME_BASE))
+    }
+
+    /// Lets FFmpeg read the file's start and end to estimate lengths. Nothing is decoded.
+    pub fn estimate_duration(&mut self) -> Result<(), Error> {
+        self.raw_mut().probesize = 256 * 1024;
+        // SAFETY: the context is open.
+        Error::check(unsafe {
+            sys::avformat_find_stream_info(self.raw.as_ptr(), ptr::null_mut())
+        })?;
+        Ok(())
+    }
+
+    /// The streams known so far.
+    pub fn streams(&self) -> Result<Vec<Stream>, Error> {
+        // SAFETY: each stream belongs to this open context.
+        self.raw_streams()
+            .iter()
+            .map(|&stream| unsafe { Stream::copy(&*stream) })
+            .collect()
+    }
+
+    /// Stops reading the other streams.
+    pub fn select(&mut self, number: usize) {
+        for (_, &stream) in self
+            .raw_streams()
+            .iter()
+            .enumerate()
+            .filter(|&(at, _)| at != number)
+        {
+            // SAFETY: the stream belongs to this context, which is borrowed mutably.
+            unsafe { (*stream).discard = sys::AVDiscard::ALL };
+        }
+    }
+
+    /// The stream's seek table: every sample in MP4, the cues in Matroska.
+    pub fn table(&self, number: usize) -> impl ExactSizeIterator<Item = TableEntry> {
+        let entries = self.raw_streams().get(number).map_or(&[][..], |&stream| {
+            // SAFETY: the entries form one array, which changes only through `&mut self`.
+            unsafe {
+                let count = sys::avformat_index_get_entries_count(stream).max(0) as usize;
+                slice_or_empty(sys::avformat_index_get_entry(stream, 0), count)
+            }
+        });
+        entries.iter().map(|entry| TableEntry {
+            position: entry.pos,
+            time: entry.timestamp,
+            size: entry.size().max(0) as u32,
+            claims_key: entry.flags() & sys::AVINDEX_KEYFRAME != 0,
+            is_hidden: entry.flags() & sys::AVINDEX_DISCARD_FRAME != 0,
+        })
+    }
+
+    /// Reads the next packet of any stream and returns that stream's number, or `None` at the end.
+    pub fn advance(&mut self) -> Result<Option<usize>, Error> {
+        // SAFETY: the context is open and the packet is owned here.
+        let code = unsafe {
+            sys::av_packet_unref(self.packet.as_ptr());
+            sys::av_read_frame(self.raw.as_ptr(), self.packet.as_ptr())
+        };
+        match Error::check(code) {
+            Ok(_) => Ok(Some(self.packet.raw().stream_index as usize)),
+            Err(Error::END) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The packet that [`advance`](Self::advance) read last, and the input.
+    pub fn packet(&mut self) -> (&Packet, &mut I) {
+        (&self.packet, self.io.input())
+    }
+
+    /// Goes on reading from a byte offset.
+    pub fn seek_to_byte(&mut self, offset: u64) -> Result<(), Error> {
+        self.seek(-1, offset as i64, sys::AVSEEK_FLAG_BYTE)
+    }
+
+    /// Goes on reading from near a time, in ticks. Some formats land late.
+    pub fn seek_to_time(&mut self, number: usize, time: i64) -> Result<(), Error> {
+        if number >= self.raw_streams().len() {
+            return Err(Error::INVALID_DATA);
+        }
+        self.seek(number as c_int, time, sys::AVSEEK_FLAG_BACKWARD)
+    }
+
+    fn seek(&mut self, stream: c_int, target: i64, flags: c_int) -> Result<(), Error> {
+        // SAFETY: the context is open, and the stream is -1 or one of its own.
+        Error::check(unsafe { sys::av_seek_frame(self.raw.as_ptr(), stream, target, flags) })?;
+        Ok(())
+    }
+}
+
+impl<I> Drop for Demuxer<I> {
+    fn drop(&mut self) {
+        // SAFETY: owned here. The I/O context is a field, so it is freed afterwards.
+        unsafe { sys::avformat_close_input(&mut self.raw.as_ptr()) }
+    }
+}
+
+unsafe extern "C" fn refuse_to_open(
+    _: *mut sys::AVFormatContext,
+    _: *mut *mut sys::AVIOContext,
+    _: *const c_char,
+    _: c_int,
+    _: *mut *mut sys::AVDictionary,
+) -> c_int {
+    sys::AVERROR_PROTOCOL_NOT_FOUND
+}

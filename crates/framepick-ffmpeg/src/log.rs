@@ -1,0 +1,33 @@
+//! FFmpeg's process-wide log: kept quiet, and watched for concealment.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use crate::{decoder, sys};
+
+/// Called before each use of FFmpeg, since another library may have replaced the callback.
+pub(crate) fn install() {
+    // SAFETY: stores a pointer to a function that is safe to call from any thread.
+    unsafe { sys::av_log_set_callback(Some(listen)) }
+}
+
+/// Generic in the argument list because C's `va_list` has a different type on each platform.
+unsafe extern "C" fn listen<Arguments>(
+    context: *mut c_void,
+    level: c_int,
+    format: *const c_char,
+    _: Arguments,
+) {
+    if level > sys::AV_LOG_INFO || context.is_null() || format.is_null() {
+        return;
+    }
+    // With frame threads, FFmpeg before 6.1 loses a picture's concealment flag. This message is
+    // then the only sign, and it comes before any picture that depends on the concealed one.
+    // SAFETY: FFmpeg passes a terminated format, and a context that begins with its class.
+    unsafe {
+        if CStr::from_ptr(format).to_bytes().starts_with(b"concealing")
+            && *context.cast::<*const sys::AVClass>() == sys::avcodec_get_class()
+        {
+            decoder::note_concealment(context.cast());
+        }
+    }
+}

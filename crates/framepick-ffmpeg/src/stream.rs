@@ -1,0 +1,145 @@
+//! What a container says about one of its streams.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use crate::{ColorTags, Error, fraction, slice_or_empty, static_name, sys};
+
+/// An owned copy of `AVCodecParameters`.
+pub(crate) struct Parameters(NonNull<sys::AVCodecParameters>);
+
+// SAFETY: plain data with no tie to a thread.
+unsafe impl Send for Parameters {}
+// SAFETY: never written after it is copied.
+unsafe impl Sync for Parameters {}
+
+impl Parameters {
+    pub(crate) fn raw(&self) -> &sys::AVCodecParameters {
+        // SAFETY: owned and unchanging.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Drop for Parameters {
+    fn drop(&mut self) {
+        // SAFETY: owned here.
+        unsafe { sys::avcodec_parameters_free(&mut self.0.as_ptr()) }
+    }
+}
+
+/// A stream's header. Nothing in it is checked against the packets.
+#[derive(Clone)]
+pub struct Stream {
+    /// Its place among the container's streams.
+    pub number: usize,
+    /// The container's own id for it, such as an MP4 track id.
+    pub id: i32,
+    /// Whether it holds pictures.
+    pub is_video: bool,
+    /// Whether it is a still picture attached to the file.
+    pub is_cover_art: bool,
+    /// Whether the container marks it as the default.
+    pub is_default: bool,
+    /// FFmpeg's name for the codec.
+    pub codec: &'static str,
+    /// Width in pixels, or 0.
+    pub width: usize,
+    /// Height in pixels, or 0.
+    pub height: usize,
+    /// Bits for each coded pixel, or 0.
+    pub coded_bits: u32,
+    /// Seconds in a tick, as a fraction.
+    pub time_base: Option<(u32, u32)>,
+    /// Frames a second, as a fraction.
+    pub frame_rate: Option<(u32, u32)>,
+    /// The number of frames.
+    pub frame_count: Option<u64>,
+    /// The length in ticks.
+    pub duration: Option<i64>,
+    /// Bits a second.
+    pub bit_rate: Option<u64>,
+    /// Width over height of one pixel.
+    pub pixel_aspect: Option<(u32, u32)>,
+    /// The colour tags.
+    pub color: ColorTags,
+    /// How to turn the picture for display.
+    pub display_matrix: Option<[i32; 9]>,
+    pub(crate) parameters: Arc<Parameters>,
+}
+
+impl Stream {
+    /// # Safety
+    /// `raw` belongs to an open format context.
+    pub(crate) unsafe fn copy(raw: &sys::AVStream) -> Result<Self, Error> {
+        // SAFETY: the copy is owned by `Parameters` from its allocation on.
+        let parameters = unsafe {
+            let copy = NonNull::new(sys::avcodec_parameters_alloc());
+            let parameters = Parameters(copy.ok_or(Error::OUT_OF_MEMORY)?);
+            Error::check(sys::avcodec_parameters_copy(
+                parameters.0.as_ptr(),
+                raw.codecpar,
+            ))?;
+            parameters
+        };
+        let codec = parameters.raw();
+        Ok(Self {
+            number: raw.index as usize,
+            id: raw.id,
+            is_video: codec.codec_type == sys::AVMediaType::VIDEO,
+            is_cover_art: raw.disposition & sys::AV_DISPOSITION_ATTACHED_PIC != 0,
+            is_default: raw.disposition & sys::AV_DISPOSITION_DEFAULT != 0,
+            // SAFETY: the function returns a static string.
+            codec: unsafe { static_name(sys::avcodec_get_name(codec.codec_id)) }.unwrap_or("none"),
+            width: codec.width.max(0) as usize,
+            height: codec.height.max(0) as usize,
+            coded_bits: codec.bits_per_coded_sample.max(0) as u32,
+            time_base: fraction(raw.time_base),
+            frame_rate: fraction(raw.avg_frame_rate).or(fraction(raw.r_frame_rate)),
+            frame_count: (raw.nb_frames > 0).then_some(raw.nb_frames as u64),
+            duration: (raw.duration > 0).then_some(raw.duration),
+            bit_rate: (codec.bit_rate > 0).then_some(codec.bit_rate as u64),
+            pixel_aspect: fraction(raw.sample_aspect_ratio).or(fraction(codec.sample_aspect_ratio)),
+            color: ColorTags::new(
+                codec.color_range,
+                codec.color_space,
+                codec.color_primaries,
+                codec.color_trc,
+            ),
+            // SAFETY: the caller's promise.
+            display_matrix: display_matrix(unsafe { display_matrix_bytes(raw) }),
+            parameters: Arc::new(parameters),
+        })
+    }
+
+    /// The codec's out-of-band configuration.
+    pub fn extradata(&self) -> &[u8] {
+        let raw = self.parameters.raw();
+        // SAFETY: the parameters own these bytes.
+        unsafe { slice_or_empty(raw.extradata, raw.extradata_size.max(0) as usize) }
+    }
+}
+
+pub(crate) fn display_matrix(bytes: &[u8]) -> Option<[i32; 9]> {
+    let words: [[u8; 4]; 9] = *bytes.as_chunks().0.first_chunk()?;
+    Some(words.map(i32::from_ne_bytes))
+}
+
+#[cfg(ffmpeg_6_1)]
+unsafe fn display_matrix_bytes(stream: &sys::AVStream) -> &[u8] {
+    let kind = sys::AVPacketSideDataType::DISPLAYMATRIX;
+    // SAFETY: an open stream owns its parameters and their side data.
+    unsafe {
+        let codec = &*stream.codecpar;
+        let side =
+            sys::av_packet_side_data_get(codec.coded_side_data, codec.nb_coded_side_data, kind);
+        side.as_ref()
+            .map_or(&[], |side| slice_or_empty(side.data, side.size))
+    }
+}
+
+#[cfg(not(ffmpeg_6_1))]
+unsafe fn display_matrix_bytes(stream: &sys::AVStream) -> &[u8] {
+    let (kind, mut size) = (sys::AVPacketSideDataType::DISPLAYMATRIX, 0);
+    // SAFETY: an open stream owns its side data.
+    unsafe { slice_or_empty(sys::av_stream_get_side_data(stream, kind, &mut size), size) }
+}
