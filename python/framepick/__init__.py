@@ -1,0 +1,49 @@
+"""Exactly the frames you ask for, out of a video, fast.
+
+with framepick.open("talk.mp4") as video:
+    batch = video.sample(32, size=(252, 448))
+    last = video[-1]
+"""
+
+from ._errors import (
+    DamagedFrameError,
+    DamageWarning,
+    Error,
+    FormatError,
+    LimitError,
+    StaleIndexError,
+)
+from ._index import Index
+from ._many import sample_many
+from ._native import __version__, ffmpeg_version
+from ._options import Limits
+from ._results import Frames, Metadata, Plan, Run, Stats, Verification
+from ._video import Video, open
+
+__all__ = [
+    "DamageWarning",
+    "DamagedFrameError",
+    "Error",
+    "FormatError",
+    "Frames",
+    "Index",
+    "LimitError",
+    "Limits",
+    "Metadata",
+    "Plan",
+    "Run",
+    "StaleIndexError",
+    "Stats",
+    "Verification",
+    "Video",
+    "__version__",
+    "ffmpeg_version",
+    "open",
+    "sample_many",
+]
+
+# Tracebacks and pickles should hold the public names, which outlive the private modules.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__
+del _name

@@ -1,0 +1,39 @@
+"""What framepick raises and warns."""
+
+import sys
+import warnings
+from types import FrameType
+
+
+class Error(Exception):
+    """The base of framepick's own errors."""
+
+
+class FormatError(Error):
+    """Not a video, no video stream, no decoder for it, or a damaged saved index."""
+
+
+class DamagedFrameError(Error):
+    """A wanted frame has no picture. The other frames stay readable."""
+
+
+class LimitError(Error):
+    """A video or a request exceeds its `Limits`."""
+
+
+class StaleIndexError(Error):
+    """The index was made from other content."""
+
+
+class DamageWarning(UserWarning):
+    """A returned frame was concealed or replaced. Given once per video."""
+
+
+def warn_of_damage(name: str, frame: int) -> None:
+    """Warns at the first line outside this package, however deep the call is."""
+    level = 1
+    caller: FrameType | None = sys._getframe()
+    while caller and caller.f_globals.get("__name__", "").startswith("framepick."):
+        caller, level = caller.f_back, level + 1
+    message = f"{name}: the video is damaged at frame {frame}; Frames.damaged flags each such frame"
+    warnings.warn(message, DamageWarning, stacklevel=level)

@@ -1,0 +1,98 @@
+"""Sampling many videos on one pool of threads."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from . import _native, _output
+from ._errors import warn_of_damage
+from ._numbers import Time
+from ._options import Limits, OnDamage, Seek, open_options, sampling
+from ._results import Frames, assemble
+from ._source import SourceLike, StorageOptions, describe
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def sample_many(
+    sources: Iterable[SourceLike],
+    count: int | None = None,
+    *,
+    fps: float | None = None,
+    min_frames: int = 1,
+    max_frames: int | None = None,
+    start: Time | None = None,
+    end: Time | None = None,
+    keyframes_only: bool = False,
+    slack: Time = 0.0,
+    stream: int | None = None,
+    threads: int | None = None,
+    seek: Seek = "exact",
+    on_damage: OnDamage = "raise",
+    limits: Limits | None = None,
+    storage_options: StorageOptions | None = None,
+    **output: Unpack[_output.Conversion],
+) -> Iterator[Frames | Exception]:
+    """Yields, in order, each video's `Frames` or its error. Options are as in `open` and `sample`.
+
+    Only a few sources are taken ahead, so `sources` may be endless.
+    """
+    if isinstance(sources, (str, bytes, bytearray, os.PathLike)) or hasattr(sources, "read"):
+        raise TypeError("sources must be several videos, such as a list of paths")
+    selection = sampling(count, fps, min_frames, max_frames, start, end, keyframes_only, slack)
+    conversion = _output.conversion(output)
+    options = open_options(
+        stream=stream, threads=threads, seek=seek, on_damage=on_damage, limits=limits
+    )
+    feed = _Feed(iter(sources), storage_options)
+    return _results(_native.SampleMany(feed.take, selection, conversion, options), feed, conversion)
+
+
+class _Feed:
+    """Hands sources to the engine, and keeps the place of each one that it cannot hand over."""
+
+    def __init__(self, sources: Iterator[SourceLike], storage_options: StorageOptions | None):
+        self._sources = sources
+        self._storage_options = storage_options
+        self.taken: deque[str | Exception] = deque()
+        self.failure: Exception | None = None
+
+    def take(self) -> _native.Source | None:
+        try:
+            for source in self._sources:
+                try:
+                    described, _ = describe(source, self._storage_options)
+                except Exception as error:
+                    self.taken.append(error)
+                else:
+                    self.taken.append(described.name)
+                    return described
+        except Exception as error:
+            # The videos before it still get their turn, as in a plain loop.
+            self.failure = error
+        return None
+
+
+def _results(
+    engine: _native.SampleMany, feed: _Feed, output: _native.Output
+) -> Iterator[Frames | Exception]:
+    try:
+        while (result := engine.next()) is not None:
+            while isinstance(name := feed.taken.popleft(), Exception):
+                yield name
+            if isinstance(result, Exception):
+                yield result
+                continue
+            frames = assemble(*result, name, output)
+            if frames.damaged.any():
+                warn_of_damage(name, frames.indices[frames.damaged][0])
+            yield frames
+    finally:
+        engine.close()
+    yield from (error for error in feed.taken if isinstance(error, Exception))
+    if feed.failure is not None:
+        raise feed.failure

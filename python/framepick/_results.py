@@ -1,0 +1,150 @@
+"""The plain data that a video gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """Facts about a video stream. The `header_` ones are the file's claims, and may be false."""
+
+    width: int
+    """Of the frames as returned, so after rotation."""
+    height: int
+    num_frames: int
+    fps: float
+    """The average rate."""
+    duration: float
+    start_time: float
+    """Frame 0's time in the container."""
+    codec: str
+    container: str
+    stream: int
+    pixel_format: str
+    bit_depth: int
+    rotation: int
+    """Degrees counter-clockwise: 0, 90, 180 or -90. Already applied to the frames."""
+    mirrored: bool
+    pixel_aspect: tuple[int, int]
+    color_range: str | None
+    color_space: str | None
+    color_primaries: str | None
+    color_transfer: str | None
+    bit_rate: int | None
+    header_num_frames: int | None
+    header_fps: float | None
+    header_duration: float | None
+
+
+@dataclass(frozen=True)
+class Stats:
+    """The work done."""
+
+    pictures_decoded: int
+    bytes_read: int
+    fallbacks: list[str]
+    """Why a slower way was taken, each time that one was."""
+
+
+class Origin(NamedTuple):
+    """What drawing frames needs to know beyond their array."""
+
+    name: str
+    format: str
+    layout: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Frames:
+    """Decoded frames. The other arrays have one value per frame of `data`."""
+
+    data: NDArray[Any]
+    indices: NDArray[np.int64]
+    timestamps: NDArray[np.float64]
+    durations: NDArray[np.float64]
+    damaged: NDArray[np.bool_]
+    stats: Stats
+    _origin: Origin = field(default=Origin("", "rgb", "NHWC"))
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is None:
+            return np.asarray(self.data, dtype)
+        return np.array(self.data, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        indices = np.array2string(self.indices.ravel(), 200, separator=", ", threshold=8)
+        return f"<framepick.Frames {self.data.dtype} {self.data.shape}, indices {indices}>"
+
+
+def assemble(
+    data: NDArray[Any], info: _native.FrameInfo, name: str, output: _native.Output
+) -> Frames:
+    """Frames from the engine's flat columns, which take the shape of `data`'s leading axes."""
+    indices, timestamps, durations, damaged, stats = info
+    shape = data.shape[:-3]
+    return Frames(
+        data,
+        indices.reshape(shape),
+        timestamps.reshape(shape),
+        durations.reshape(shape),
+        damaged.reshape(shape),
+        Stats(*stats),
+        Origin(name, output.format, output.layout),
+    )
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stretch of packets that one decoder takes from an entry point."""
+
+    packets: range
+    wanted: list[int]
+    decoded: list[int]
+    skipped: list[int]
+    pictures: int
+    bytes: int
+    threads: int
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """What reading some frames would take."""
+
+    num_frames: int
+    wanted: list[int]
+    keyframes: list[int]
+    runs: list[Run]
+    pictures: int
+    bytes: int
+    serial_pictures: int
+    """The pictures that a serial decode would take."""
+    fallbacks: list[str]
+    _name: str = field(default="", compare=False)
+
+    def __repr__(self) -> str:
+        return (
+            f"<framepick.Plan for {len(self.wanted)} frames: {len(self.runs)} runs, "
+            f"{self.pictures} pictures (serial: {self.serial_pictures}), {self.bytes} bytes>"
+        )
+
+
+@dataclass(frozen=True)
+class Verification:
+    """How sparse decoding compared with a serial decode."""
+
+    frames: int
+    requests: int
+    mismatches: list[int]
+    """The frames that differed: empty unless framepick has a fault."""
+    damaged: list[int]
+    fallbacks: list[str]
