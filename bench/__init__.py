@@ -1,0 +1,1 @@
+"""The benchmark: framepick beside its peers. Run it with `make bench`."""

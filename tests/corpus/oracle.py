@@ -1,0 +1,74 @@
+"""What FFmpeg's own commands make of a video: the truth that framepick is held to.
+
+Answers are cached by the file's content.
+"""
+
+import hashlib
+import json
+import subprocess
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+from .cache import cached
+from .probe import Probe
+
+
+def _remembered(path: Path, question: Callable[[Path], object]):
+    def answer(out: Path) -> None:
+        out.write_text(json.dumps(question(path)))
+
+    name = f"{hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]}.json"
+    return json.loads(cached(name, answer).read_text())
+
+
+def _decode(path: Path, before: str, after: str) -> bytes:
+    command = ["ffmpeg", "-nostdin", "-v", "quiet", "-threads", "1", *before.split()]
+    command += ["-i", f"file:{path}", "-map", "0:V:0", "-fps_mode", "passthrough"]
+    return subprocess.run([*command, *after.split(), "-"], capture_output=True, check=False).stdout
+
+
+def _inspect(path: Path) -> dict:
+    probe = Probe(path)
+    lines = _decode(path, "-noautorotate", "-autoscale 0 -f framemd5").decode().splitlines()
+    hashes = [line.split(",")[5].strip() for line in lines if not line.startswith("#")]
+    times = [time and float(time) for time in probe.values("best_effort_timestamp_time")]
+    if probe.stream["codec_name"] == "av1" and len(hashes) == len(probe.packets):
+        # FFmpeg 5.1 shows the AV1 pictures that an edit list hides.
+        shown = [i for i, packet in enumerate(probe.packets) if "D" not in packet["flags"]]
+        hashes, times = [hashes[i] for i in shown], [times[i] for i in shown]
+    return {"hashes": hashes, "times": times, "stream": probe.stream}
+
+
+def plane_hashes(path: Path) -> list[str]:
+    """The MD5 of each picture of a serial decode, neither rotated nor scaled."""
+    return _remembered(path, _inspect)["hashes"]
+
+
+def frame_times(path: Path) -> list[float | None]:
+    """Each picture's time in the container, as `ffprobe` gives it: unrepaired, perhaps None."""
+    return _remembered(path, _inspect)["times"]
+
+
+def stream_info(path: Path) -> dict:
+    """`ffprobe -show_streams` for the first video stream that is not cover art."""
+    return _remembered(path, _inspect)["stream"]
+
+
+def rgb_frames(path: Path, height: int, width: int) -> np.ndarray:
+    """Every frame as the `ffmpeg` command shows it, rotation applied: uint8, NHWC."""
+    pixels = _decode(path, "", "-pix_fmt rgb24 -f rawvideo")
+    return np.frombuffer(pixels, np.uint8).reshape(-1, height, width, 3)
+
+
+def hash_planes(planes: Iterable[np.ndarray]) -> str:
+    """The hash of `video.planes(i)` that `plane_hashes` should have at i."""
+    return hashlib.md5(b"".join(plane.tobytes() for plane in planes)).hexdigest()
+
+
+def bar_number(frame: np.ndarray) -> int:
+    """The source frame number drawn along the bottom of an upright uint8 HWC frame of any size."""
+    height, width = frame.shape[:2]
+    row = frame[height * 9 // 10]
+    return sum(int(row[width * (2 * bit + 1) // 16].mean() > 128) << bit for bit in range(8))
