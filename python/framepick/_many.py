@@ -87,6 +87,8 @@ def _results(
             if isinstance(result, Exception):
                 yield result
                 continue
+            if isinstance(result, BaseException):
+                raise result  # Such as Ctrl-C inside a file's read.
             frames = assemble(*result, name, output)
             if frames.damaged.any():
                 warn_of_damage(name, frames.indices[frames.damaged][0])

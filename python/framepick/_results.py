@@ -24,6 +24,8 @@ class Metadata:
     duration: float
     start_time: float
     """Frame 0's time in the container."""
+    time_base: tuple[int, int]
+    """The unit of the container's timestamps, as a fraction of a second."""
     codec: str
     container: str
     stream: int

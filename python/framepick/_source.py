@@ -72,11 +72,12 @@ def _file(file: Any) -> tuple[_native.Source, Any]:
     if not _can_seek(file):
         return _native.Source.stream(read, name), None
 
-    def seek(offset: int, whence: int) -> int:
-        position = file.seek(offset, whence)
-        return int(file.tell() if position is None else position)
+    def read_at(offset: int, size: int) -> bytes:
+        file.seek(offset, os.SEEK_SET)
+        return read(size)
 
-    return _native.Source.reader(read, seek, name), file
+    size = file.seek(0, os.SEEK_END)
+    return _native.Source.reader(read_at, file.tell() if size is None else size, name), file
 
 
 def _name_of(file: Any) -> str:

@@ -171,6 +171,22 @@ class Video:
         selection = sampling(count, fps, min_frames, max_frames, start, end, keyframes_only, slack)
         return self._read(selection, output)
 
+    def select(
+        self,
+        count: int | None = None,
+        *,
+        fps: float | None = None,
+        min_frames: int = 1,
+        max_frames: int | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        keyframes_only: bool = False,
+        slack: Time = 0.0,
+    ) -> NDArray[np.int64]:
+        """The numbers of the frames that `sample` would give, without decoding."""
+        selection = sampling(count, fps, min_frames, max_frames, start, end, keyframes_only, slack)
+        return self._engine().select(selection)
+
     def clips(
         self, starts: Indices, length: int, *, stride: int = 1, **output: Unpack[_output.Output]
     ) -> Frames:
@@ -291,7 +307,7 @@ class Video:
             if leading:
                 data = data.reshape(leading + data.shape[1:])
         else:
-            shape = (leading or (engine.count(selection),)) + engine.frame_shape(output)
+            shape = (leading or (len(engine.select(selection)),)) + engine.frame_shape(output)
             data = _output.destination(out, shape, output.dtype)
             memory = np.asarray(data).reshape(-1).view(np.uint8)
             info = engine.read_into(selection, output, serial, memory)

@@ -1,0 +1,20 @@
+"""What the stand-ins for other readers share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ._errors import Error
+
+# Code written for these readers keeps hundreds open, and expects them to hold no frames.
+CACHE_BYTES = 32 << 20
+
+
+@contextmanager
+def raising(kind: type[Exception]) -> Iterator[None]:
+    """Raises a failure to read as the type that the other reader's users already catch."""
+    try:
+        yield
+    except kind:
+        raise
+    except (Error, OSError) as error:
+        raise kind(str(error)) from error

@@ -1,0 +1,27 @@
+"""TorchCodec's video decoding, done by framepick: put `framepick.` before `torchcodec` in imports.
+
+It needs torch, but not TorchCodec.
+"""
+
+from . import decoders, samplers, transforms
+from ._frames import Frame, FrameBatch
+from .decoders import VideoDecoder
+from .samplers import (
+    clips_at_random_indices,
+    clips_at_random_timestamps,
+    clips_at_regular_indices,
+    clips_at_regular_timestamps,
+)
+
+__all__ = [
+    "Frame",
+    "FrameBatch",
+    "VideoDecoder",
+    "clips_at_random_indices",
+    "clips_at_random_timestamps",
+    "clips_at_regular_indices",
+    "clips_at_regular_timestamps",
+    "decoders",
+    "samplers",
+    "transforms",
+]

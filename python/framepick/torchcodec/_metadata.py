@@ -1,0 +1,86 @@
+"""A stream's facts and times, in TorchCodec's terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._results import Metadata
+
+
+@dataclass
+class VideoStreamMetadata:
+    """Times are the container's, so the first frame's need not be 0."""
+
+    duration_seconds_from_header: float | None
+    begin_stream_seconds_from_header: float | None
+    bit_rate: float | None
+    codec: str
+    time_base: Fraction
+    stream_index: int
+    media_type: str
+    width: int
+    height: int
+    num_frames_from_header: int | None
+    average_fps_from_header: float | None
+    pixel_aspect_ratio: Fraction
+    rotation: float | None
+    color_primaries: str | None
+    color_space: str | None
+    color_transfer_characteristic: str | None
+    pixel_format: str
+    begin_stream_seconds_from_content: float | None
+    end_stream_seconds_from_content: float | None
+    num_frames_from_content: int | None
+    duration_seconds: float
+    begin_stream_seconds: float
+    end_stream_seconds: float
+    num_frames: int
+    average_fps: float
+
+
+def on_ticks(seconds: ArrayLike, time_base: tuple[int, int]) -> NDArray[np.float64]:
+    """Times computed as TorchCodec does, from whole ticks.
+
+    A sum of floats is off in its last bit, which picks another frame when a time is looked up.
+    """
+    numerator, denominator = time_base
+    given = np.asarray(seconds, np.float64)
+    exact = np.rint(given * denominator / numerator) * numerator / denominator
+    return np.where(np.abs(exact - given) < 1e-9, exact, given)
+
+
+def stream_metadata(facts: Metadata, exact: bool) -> VideoStreamMetadata:
+    span = [facts.start_time, facts.start_time + facts.duration]
+    begin, end = on_ticks(span, facts.time_base).tolist()
+    measured_fps = facts.num_frames / (end - begin) if end > begin else facts.fps
+    return VideoStreamMetadata(
+        duration_seconds_from_header=facts.header_duration,
+        begin_stream_seconds_from_header=begin,
+        bit_rate=facts.bit_rate or 0,
+        codec=facts.codec,
+        time_base=Fraction(*facts.time_base),
+        stream_index=facts.stream,
+        media_type="video",
+        width=facts.width,
+        height=facts.height,
+        num_frames_from_header=facts.header_num_frames,
+        average_fps_from_header=facts.header_fps,
+        pixel_aspect_ratio=Fraction(*facts.pixel_aspect),
+        rotation=float(facts.rotation) or None,
+        color_primaries=facts.color_primaries,
+        color_space=facts.color_space,
+        color_transfer_characteristic=facts.color_transfer,
+        pixel_format=facts.pixel_format,
+        begin_stream_seconds_from_content=begin if exact else None,
+        end_stream_seconds_from_content=end if exact else None,
+        num_frames_from_content=facts.num_frames if exact else None,
+        duration_seconds=end - begin,
+        begin_stream_seconds=begin,
+        end_stream_seconds=end,
+        num_frames=facts.num_frames,
+        average_fps=measured_fps if exact else facts.header_fps or measured_fps,
+    )
