@@ -8,6 +8,8 @@ mod input;
 mod log;
 mod packet;
 mod picture;
+mod samples;
+mod scaler;
 mod stream;
 
 use std::ffi::{CStr, c_char};
@@ -20,6 +22,8 @@ use ffmpeg_sys_the_third as sys;
 pub use input::Input;
 pub use packet::{Packet, SideData, SideDataKind};
 pub use picture::{Picture, Plane, bit_depth_of};
+pub use samples::{Components, Rows, SampleModel};
+pub use scaler::{Packing, Scaler};
 pub use stream::Stream;
 
 /// The version of the FFmpeg in use.

@@ -1,0 +1,159 @@
+//! From a row of a picture's components to a row of each output channel.
+
+use framepick_ffmpeg::SampleModel;
+
+use super::kernels::{self, vectorized};
+use super::sample::Sample;
+
+/// YUV to RGB, in 8192ths. All is rounded as libswscale rounds it, so that its bytes can be matched.
+#[derive(Clone, Copy)]
+pub(super) struct Matrix {
+    pub(super) black: i16,
+    pub(super) luma: i16,
+    pub(super) v_in_red: i16,
+    pub(super) u_in_green: i16,
+    pub(super) v_in_green: i16,
+    pub(super) u_in_blue: i16,
+}
+
+impl Matrix {
+    pub(super) fn new(model: &SampleModel) -> Self {
+        let shorten = |fixed: i32| ((fixed + 4) >> 3) as i16;
+        let chroma = |fixed: i32| {
+            shorten(if model.full_range {
+                fixed * 224 / 255
+            } else {
+                fixed
+            })
+        };
+        let [v_in_red, u_in_blue, u_in_green, v_in_green] = model.matrix;
+        let (black, span) = if model.full_range {
+            (0, 255)
+        } else {
+            (16, 219)
+        };
+        Self {
+            black,
+            luma: shorten((255 << 16) / span),
+            v_in_red: chroma(v_in_red),
+            u_in_green: chroma(-u_in_green),
+            v_in_green: chroma(-v_in_green),
+            u_in_blue: chroma(u_in_blue),
+        }
+    }
+}
+
+/// What the planes hold, and what to make of them.
+#[derive(Clone, Copy)]
+pub(super) enum Color {
+    /// They are the output channels already.
+    Ready,
+    /// 8-bit YUV, each product rounded down, as libswscale's shortcut for 4:2:0 and 4:2:2 does.
+    TruncatedYuv(Matrix),
+    /// 8-bit YUV, each sum rounded to nearest, as libswscale does for 4:4:4.
+    RoundedYuv(Matrix),
+    /// YUV of the given depth, to 16 bits.
+    DeepYuv(Matrix, u8),
+    /// Limited-range luma of the given depth, to grey.
+    LimitedLuma(u8),
+    /// Full-range grey of the given depth, to 16 bits.
+    DeepGray(u8),
+    /// RGB, to grey.
+    GrayOfRgb,
+}
+
+impl Color {
+    /// The planes that are read, and the channels that are made. Further planes pass through.
+    pub(super) fn arity(self) -> (usize, usize) {
+        match self {
+            Self::Ready => (0, 0),
+            Self::TruncatedYuv(_) | Self::RoundedYuv(_) | Self::DeepYuv(..) => (3, 3),
+            Self::LimitedLuma(_) | Self::DeepGray(_) => (1, 1),
+            Self::GrayOfRgb => (3, 1),
+        }
+    }
+
+    /// Only `TruncatedYuv` takes chroma rows that are half as long as the rest.
+    pub(super) fn apply<T: Sample>(self, from: [&[T]; 3], into: [&mut [T]; 3]) {
+        match self {
+            Self::Ready => {}
+            Self::TruncatedYuv(matrix) => {
+                kernels::truncated_yuv(
+                    matrix,
+                    from.map(bytemuck::cast_slice),
+                    into.map(bytemuck::cast_slice_mut),
+                );
+            }
+            Self::RoundedYuv(matrix) => {
+                vectorized!(each_pixel(from, into, |yuv| rounded_yuv(matrix, yuv)))
+            }
+            Self::DeepYuv(matrix, depth) => {
+                vectorized!(each_pixel(from, into, |yuv| deep_yuv(matrix, depth, yuv)))
+            }
+            Self::LimitedLuma(depth) => {
+                let unit = f32::from(1_u16 << (depth - 8));
+                let (black, gain) = (16.0 * unit, T::MAX.to_f32() / (219.0 * unit));
+                vectorized!(each_sample(from[0], into[0], |luma| T::from_f32(
+                    (luma.to_f32() - black) * gain
+                )));
+            }
+            // Repeating the top bits reaches 65535, and a shift gives the stream's value back.
+            Self::DeepGray(depth) => vectorized!(each_sample(from[0], into[0], |gray| {
+                let raised = gray.into().min(u16::MAX >> (16 - depth)) << (16 - depth);
+                T::wrap((raised | raised >> 1 >> (depth - 1)).into())
+            })),
+            Self::GrayOfRgb => vectorized!(each_pixel(from, into, |rgb| [gray_of(rgb); 3])),
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn each_sample<T: Copy, U>(from: &[T], into: &mut [U], convert: impl Fn(T) -> U) {
+    for (into, &from) in into.iter_mut().zip(from) {
+        *into = convert(from);
+    }
+}
+
+#[inline(always)]
+fn each_pixel<T: Copy>(from: [&[T]; 3], into: [&mut [T]; 3], convert: impl Fn([T; 3]) -> [T; 3]) {
+    let ([a, b, c], [red, green, blue]) = (from, into);
+    let (from, into) = (a.iter().zip(b).zip(c), red.iter_mut().zip(green).zip(blue));
+    for (((&a, &b), &c), ((red, green), blue)) in from.zip(into) {
+        [*red, *green, *blue] = convert([a, b, c]);
+    }
+}
+
+#[inline(always)]
+fn rounded_yuv<T: Sample>(matrix: Matrix, [y, u, v]: [T; 3]) -> [T; 3] {
+    let term =
+        |sample: T, zero: i16, gain: i16| i32::from(sample.into() as i16 - zero) * i32::from(gain);
+    let luma = term(y, matrix.black, matrix.luma) + 4096;
+    // The shift left reproduces libswscale's wrap-around, far outside the legal colours.
+    let finish = |chroma: i32| T::wrap(((luma + chroma) << 9 >> 22).clamp(0, 255) as u32);
+    [
+        finish(term(v, 128, matrix.v_in_red)),
+        finish(term(u, 128, matrix.u_in_green) + term(v, 128, matrix.v_in_green)),
+        finish(term(u, 128, matrix.u_in_blue)),
+    ]
+}
+
+#[inline(always)]
+fn deep_yuv<T: Sample>(matrix: Matrix, depth: u8, [y, u, v]: [T; 3]) -> [T; 3] {
+    let unit = f32::from(1_u16 << (depth - 8));
+    let term = |sample: T, zero: i16, gain: i16| {
+        (sample.to_f32() - f32::from(zero) * unit) * (f32::from(gain) * 257.0 / 8192.0 / unit)
+    };
+    let luma = term(y, matrix.black, matrix.luma);
+    [
+        T::from_f32(luma + term(v, 128, matrix.v_in_red)),
+        T::from_f32(luma + term(u, 128, matrix.u_in_green) + term(v, 128, matrix.v_in_green)),
+        T::from_f32(luma + term(u, 128, matrix.u_in_blue)),
+    ]
+}
+
+/// ITU-R BT.601 luma, with weights that add up to 65536.
+#[inline(always)]
+fn gray_of<T: Sample>([red, green, blue]: [T; 3]) -> T {
+    let weigh = |sample: T, weight: u32| u32::from(sample.into()) * weight;
+    T::wrap((weigh(red, 19_595) + weigh(green, 38_470) + weigh(blue, 7_471) + 32_768) >> 16)
+}

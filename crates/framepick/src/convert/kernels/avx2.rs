@@ -1,0 +1,268 @@
+//! The hottest loops in AVX2. Holding a `V3` proves that the processor has it.
+//!
+//! A vector is two lanes of 16 bytes, and unpacking, packing and shuffling stay within a lane.
+
+use std::arch::x86_64::{__m128i, __m256i};
+use std::ops::Range;
+
+use bytemuck::{Pod, cast, pod_read_unaligned};
+use pulp::x86::V3;
+
+use super::{BLOCK, Matrix, Plane, Table, TapPair, block_starts, portable};
+
+#[inline(always)]
+fn load<V: Pod>(bytes: &[u8], at: usize) -> V {
+    pod_read_unaligned(&bytes[at..][..size_of::<V>()])
+}
+
+#[inline(always)]
+fn store<V: Pod>(bytes: &mut [u8], at: usize, vector: V) {
+    bytes[at..][..size_of::<V>()].copy_from_slice(bytemuck::bytes_of(&vector));
+}
+
+#[inline(always)]
+fn splat(word: i16) -> __m256i {
+    cast([word; 16])
+}
+
+/// The word-sized arithmetic of `portable::truncated_yuv`.
+#[derive(Clone, Copy)]
+struct Terms(V3, Matrix);
+
+impl Terms {
+    #[inline(always)]
+    fn term(self, words: __m256i, zero: i16, gain: i16) -> __m256i {
+        let avx2 = self.0.avx2;
+        let centred = avx2._mm256_slli_epi16::<3>(avx2._mm256_sub_epi16(words, splat(zero)));
+        avx2._mm256_mulhi_epi16(centred, splat(gain))
+    }
+
+    #[inline(always)]
+    fn luma(self, y: __m256i) -> __m256i {
+        self.term(y, self.1.black, self.1.luma)
+    }
+
+    #[inline(always)]
+    fn chroma(self, u: __m256i, v: __m256i) -> [__m256i; 3] {
+        let matrix = self.1;
+        let (u_in_green, v_in_green) = (
+            self.term(u, 128, matrix.u_in_green),
+            self.term(v, 128, matrix.v_in_green),
+        );
+        [
+            self.term(v, 128, matrix.v_in_red),
+            self.0.avx2._mm256_add_epi16(u_in_green, v_in_green),
+            self.term(u, 128, matrix.u_in_blue),
+        ]
+    }
+
+    /// The even and the odd bytes, as words.
+    #[inline(always)]
+    fn split(self, bytes: __m256i) -> (__m256i, __m256i) {
+        let avx2 = self.0.avx2;
+        (
+            avx2._mm256_and_si256(bytes, splat(255)),
+            avx2._mm256_srli_epi16::<8>(bytes),
+        )
+    }
+
+    /// One channel of 32 pixels, from the terms of the even and the odd ones.
+    #[inline(always)]
+    fn join(self, luma: (__m256i, __m256i), even: __m256i, odd: __m256i) -> __m256i {
+        const ALTERNATE: [u8; 16] = [0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15];
+        let avx2 = self.0.avx2;
+        let (even, odd) = (
+            avx2._mm256_add_epi16(luma.0, even),
+            avx2._mm256_add_epi16(luma.1, odd),
+        );
+        avx2._mm256_shuffle_epi8(avx2._mm256_packus_epi16(even, odd), cast([ALTERNATE; 2]))
+    }
+
+    #[inline(always)]
+    fn rgb<const HALF_CHROMA: bool>(self, [y, u, v]: [&[u8]; 3], x: usize) -> [__m256i; 3] {
+        let avx2 = self.0.avx2;
+        let (even, odd) = if HALF_CHROMA {
+            let u = avx2._mm256_cvtepu8_epi16(load(u, x / 2));
+            let shared = self.chroma(u, avx2._mm256_cvtepu8_epi16(load(v, x / 2)));
+            (shared, shared)
+        } else {
+            let (u, v) = (self.split(load(u, x)), self.split(load(v, x)));
+            (self.chroma(u.0, v.0), self.chroma(u.1, v.1))
+        };
+        let y = self.split(load(y, x));
+        let luma = (self.luma(y.0), self.luma(y.1));
+        [
+            self.join(luma, even[0], odd[0]),
+            self.join(luma, even[1], odd[1]),
+            self.join(luma, even[2], odd[2]),
+        ]
+    }
+}
+
+#[inline(always)]
+pub(super) fn truncated_yuv(simd: V3, matrix: Matrix, yuv: [&[u8]; 3], rgb: [&mut [u8]; 3]) {
+    let ([y, u, v], [red, green, blue]) = (yuv, rgb);
+    let (terms, is_half) = (Terms(simd, matrix), u.len() < y.len());
+    // Blocks start on even pixels, where shared chroma starts.
+    let even = y.len() & !1;
+    for x in block_starts(even, 32) {
+        let rgb = if is_half {
+            terms.rgb::<true>(yuv, x)
+        } else {
+            terms.rgb::<false>(yuv, x)
+        };
+        store(red, x, rgb[0]);
+        store(green, x, rgb[1]);
+        store(blue, x, rgb[2]);
+    }
+    if even < y.len() {
+        let last = [&y[even..], &u[u.len() - 1..], &v[v.len() - 1..]];
+        portable::truncated_yuv(
+            matrix,
+            last,
+            [&mut red[even..], &mut green[even..], &mut blue[even..]],
+        );
+    }
+}
+
+/// Sample `n` of a channel belongs at byte `3n + channel` of 48. Since 3 and 16 have no common
+/// factor, one shuffle puts all 16 samples where they belong within their own third.
+const fn spread(channel: usize) -> [[u8; 16]; 2] {
+    let (mut order, mut n) = ([0; 16], 0);
+    while n < 16 {
+        order[(3 * n + channel) % 16] = n as u8;
+        n += 1;
+    }
+    [order; 2]
+}
+
+/// Selects the bytes of a lane whose position leaves this remainder of 3.
+const fn every_third(remainder: usize) -> [[u8; 16]; 2] {
+    let (mut mask, mut at) = ([0; 16], remainder);
+    while at < 16 {
+        mask[at] = 255;
+        at += 3;
+    }
+    [mask; 2]
+}
+
+#[inline(always)]
+fn weave(simd: V3, first: __m256i, second: __m256i, third: __m256i) -> __m256i {
+    let two = simd
+        .avx2
+        ._mm256_blendv_epi8(first, second, cast(const { every_third(1) }));
+    simd.avx2
+        ._mm256_blendv_epi8(two, third, cast(const { every_third(2) }))
+}
+
+#[inline(always)]
+fn store_pixels(simd: V3, [a, b, c]: [__m256i; 3], into: &mut [u8], x: usize) {
+    let avx2 = simd.avx2;
+    let a = avx2._mm256_shuffle_epi8(a, cast(const { spread(0) }));
+    let b = avx2._mm256_shuffle_epi8(b, cast(const { spread(1) }));
+    let c = avx2._mm256_shuffle_epi8(c, cast(const { spread(2) }));
+    let thirds = [
+        weave(simd, a, b, c),
+        weave(simd, b, c, a),
+        weave(simd, c, a, b),
+    ];
+    let pixels = [
+        avx2._mm256_permute2x128_si256::<0x20>(thirds[0], thirds[1]),
+        avx2._mm256_permute2x128_si256::<0x30>(thirds[2], thirds[0]),
+        avx2._mm256_permute2x128_si256::<0x31>(thirds[1], thirds[2]),
+    ];
+    store(into, 3 * x, pixels);
+}
+
+#[inline(always)]
+pub(super) fn interleave3(simd: V3, [a, b, c]: [&[u8]; 3], into: &mut [u8]) {
+    for x in block_starts(a.len(), 32) {
+        store_pixels(simd, [load(a, x), load(b, x), load(c, x)], into, x);
+    }
+}
+
+/// Zips row `n` with row `n + 8`. Four such rounds transpose each lane's 16 by 16 bytes.
+#[inline(always)]
+fn zip_rows(simd: V3, rows: [__m256i; 16]) -> [__m256i; 16] {
+    let mut zipped = rows;
+    for n in 0..8 {
+        zipped[2 * n] = simd.avx2._mm256_unpacklo_epi8(rows[n], rows[n + 8]);
+        zipped[2 * n + 1] = simd.avx2._mm256_unpackhi_epi8(rows[n], rows[n + 8]);
+    }
+    zipped
+}
+
+#[inline(always)]
+pub(super) fn transpose(
+    simd: V3,
+    plane: Plane<u8>,
+    width: usize,
+    height: usize,
+    into: &mut [u8],
+    into_stride: usize,
+) {
+    for y in block_starts(height, 32) {
+        for x in block_starts(width, 16) {
+            let mut rows = [splat(0); 16];
+            for (n, row) in rows.iter_mut().enumerate() {
+                let at = (y + n) * plane.stride + x;
+                let (upper, lower): (__m128i, __m128i) = (
+                    load(plane.data, at),
+                    load(plane.data, at + 16 * plane.stride),
+                );
+                *row = simd.avx._mm256_set_m128i(lower, upper);
+            }
+            let columns = zip_rows(simd, zip_rows(simd, zip_rows(simd, zip_rows(simd, rows))));
+            for (n, &column) in columns.iter().enumerate() {
+                store(into, (x + n) * into_stride + y, column);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn mix_bytes(
+    simd: V3,
+    plane: Plane<u8>,
+    width: usize,
+    pairs: &Table<TapPair>,
+    outputs: Range<usize>,
+    into: &mut [u8],
+    into_stride: usize,
+) {
+    let avx2 = simd.avx2;
+    // The multiply-add takes one signed operand, so samples are lowered by 128. Starting the sums
+    // at 128 * 256 + 128 raises them again and rounds.
+    let lift = splat(0x8080_u16 as i16);
+    for (row, output) in outputs.enumerate() {
+        let pairs = pairs.of(output);
+        for x in block_starts(width, BLOCK) {
+            let mut sums = [[lift; 2]; 2];
+            for pair in pairs {
+                let weights = splat(i16::from_le_bytes(pair.weights));
+                let a: [__m256i; 2] = load(plane.data, pair.inputs[0] * plane.stride + x);
+                let b: [__m256i; 2] = load(plane.data, pair.inputs[1] * plane.stride + x);
+                for (half, [low, high]) in sums.iter_mut().enumerate() {
+                    let (a, b) = (
+                        avx2._mm256_xor_si256(a[half], lift),
+                        avx2._mm256_xor_si256(b[half], lift),
+                    );
+                    let (first, last) = (
+                        avx2._mm256_unpacklo_epi8(a, b),
+                        avx2._mm256_unpackhi_epi8(a, b),
+                    );
+                    *low = avx2._mm256_add_epi16(*low, avx2._mm256_maddubs_epi16(weights, first));
+                    *high = avx2._mm256_add_epi16(*high, avx2._mm256_maddubs_epi16(weights, last));
+                }
+            }
+            let mut bytes = [lift; 2];
+            for (bytes, [low, high]) in bytes.iter_mut().zip(sums) {
+                *bytes = avx2._mm256_packus_epi16(
+                    avx2._mm256_srli_epi16::<8>(low),
+                    avx2._mm256_srli_epi16::<8>(high),
+                );
+            }
+            store(into, row * into_stride + x, bytes);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The inner loops in plain Rust, shaped so that the compiler vectorises them.
+
+use super::{BLOCK, Matrix, Plane, Sample, Tap, TapPair, block_starts};
+
+#[inline(always)]
+pub(super) fn truncated_yuv(matrix: Matrix, [y, u, v]: [&[u8]; 3], rgb: [&mut [u8]; 3]) {
+    let term = |sample: u8, zero: i16, gain: i16| {
+        ((i32::from((i16::from(sample) - zero) << 3) * i32::from(gain)) >> 16) as i16
+    };
+    let shift = usize::from(u.len() < y.len());
+    let [red, green, blue] = rgb;
+    let pixels = y.iter().zip(red).zip(green).zip(blue).enumerate();
+    for (x, (((&y, red), green), blue)) in pixels {
+        let (luma, u, v) = (
+            term(y, matrix.black, matrix.luma),
+            u[x >> shift],
+            v[x >> shift],
+        );
+        let finish = |chroma: i16| (luma + chroma).clamp(0, 255) as u8;
+        *red = finish(term(v, 128, matrix.v_in_red));
+        *green = finish(term(u, 128, matrix.u_in_green) + term(v, 128, matrix.v_in_green));
+        *blue = finish(term(u, 128, matrix.u_in_blue));
+    }
+}
+
+#[inline(always)]
+pub(super) fn interleave<T: Copy, const N: usize>(mut rows: [&[T]; N], into: &mut [T]) {
+    let pixels = into.as_chunks_mut::<N>().0;
+    for row in &mut rows {
+        *row = &row[..pixels.len()];
+    }
+    for (x, pixel) in pixels.iter_mut().enumerate() {
+        for (sample, row) in pixel.iter_mut().zip(rows) {
+            *sample = row[x];
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn extract<T: Copy, const N: usize>(pixels: &[T], channel: usize, into: &mut [T]) {
+    assert!(channel < N);
+    for (sample, pixel) in into.iter_mut().zip(pixels.as_chunks::<N>().0) {
+        *sample = pixel[channel];
+    }
+}
+
+pub(super) fn transpose<T: Copy>(
+    plane: Plane<T>,
+    width: usize,
+    height: usize,
+    into: &mut [T],
+    into_stride: usize,
+) {
+    // A band of rows stays in the cache while all of its columns are read.
+    const BAND: usize = 32;
+    for top in (0..height).step_by(BAND) {
+        let band = &plane.data[top * plane.stride..];
+        for x in 0..width {
+            let row = &mut into[x * into_stride + top..][..BAND.min(height - top)];
+            for (y, sample) in row.iter_mut().enumerate() {
+                *sample = band[y * plane.stride + x];
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn mix<T: Sample>(plane: Plane<T>, taps: &[Tap], into: &mut [T]) {
+    if into.len() < BLOCK {
+        return (0..into.len()).for_each(|x| mix_block::<T, 1>(plane, taps, x, into));
+    }
+    for x in block_starts(into.len(), BLOCK) {
+        mix_block::<T, BLOCK>(plane, taps, x, into);
+    }
+}
+
+#[inline(always)]
+fn mix_block<T: Sample, const N: usize>(plane: Plane<T>, taps: &[Tap], x: usize, into: &mut [T]) {
+    let mut sums = [0.0; N];
+    for tap in taps {
+        let samples = &plane.data[tap.input * plane.stride + x..][..N];
+        for lane in 0..N {
+            sums[lane] += samples[lane].to_f32() * tap.weight;
+        }
+    }
+    for (sample, &sum) in into[x..][..N].iter_mut().zip(&sums) {
+        *sample = T::from_f32(sum);
+    }
+}
+
+#[inline(always)]
+pub(super) fn mix_bytes(plane: Plane<u8>, pairs: &[TapPair], into: &mut [u8]) {
+    for (block, into) in into.chunks_mut(BLOCK).enumerate() {
+        let mut sums = [128_u16; BLOCK];
+        for pair in pairs {
+            let [a, b] = pair
+                .inputs
+                .map(|input| &plane.data[input * plane.stride + block * BLOCK..][..into.len()]);
+            let [weight_a, weight_b] = pair.weights.map(u16::from);
+            for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
+                *sum += u16::from(a) * weight_a + u16::from(b) * weight_b;
+            }
+        }
+        for (sample, sum) in into.iter_mut().zip(sums) {
+            *sample = (sum >> 8) as u8;
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! From a decoded picture to a returned frame: colour, crop, resize, rotation, layout and type.
+//!
+//! ```text
+//! picture --(direct: its own planes)-------------+
+//!    |                                           +--> resize or transpose --> colour --> pack
+//!    +-----(libswscale: RGB, split into planes)--+
+//! ```
+//!
+//! libswscale defines full-size RGB. The direct route gives such frames only for a kind of picture
+//! on which it has matched the linked libswscale byte for byte, so the route never shows.
+
+mod color;
+mod direct;
+mod geometry;
+mod kernels;
+mod output;
+mod pack;
+mod plane;
+mod recipe;
+mod render;
+mod resample;
+mod sample;
+mod swscale;
+#[cfg(test)]
+mod tests;
+mod weights;
+
+use framepick_ffmpeg::{Components, Picture, SampleModel};
+pub(crate) use geometry::{Geometry, Orientation};
+pub use output::{Crop, Dtype, Format, Interpolation, Layout, Output, Size};
+pub(crate) use recipe::Recipe;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Converts pictures on one thread. It keeps set-up and working memory, which never affect results.
+#[derive(Default)]
+pub(crate) struct Converter {
+    proofs: direct::Proofs,
+    swscale: swscale::Swscale,
+    renderer: render::Renderer,
+}
+
+impl Converter {
+    /// Fills `into`, which has `recipe.frame_bytes()` bytes and is aligned for the recipe's type.
+    pub(crate) fn convert(
+        &mut self,
+        recipe: &Recipe,
+        picture: &Picture,
+        into: &mut [u8],
+    ) -> Result<()> {
+        let dtype = recipe.dtype();
+        if into.len() != recipe.frame_bytes() || !into.as_ptr().addr().is_multiple_of(dtype.bytes())
+        {
+            return Err(Error::invalid(
+                "the output array has the wrong size, or is not aligned for its type",
+            ));
+        }
+        self.try_convert(recipe, picture, into).map_err(|cause| {
+            let kind = if cause.is_out_of_memory() {
+                ErrorKind::Limit
+            } else {
+                ErrorKind::Format
+            };
+            let (format, width, height) =
+                (picture.pixel_format(), picture.width(), picture.height());
+            Error::new(
+                kind,
+                format!("cannot convert a {width}x{height} {format} picture: {cause}"),
+            )
+        })
+    }
+
+    fn try_convert(
+        &mut self,
+        recipe: &Recipe,
+        picture: &Picture,
+        into: &mut [u8],
+    ) -> Result<(), framepick_ffmpeg::Error> {
+        let model = picture.sample_model()?;
+        let is_deep = model.depth > 8;
+        if self.may_go_direct(recipe, picture, &model) {
+            let renderer = &mut self.renderer;
+            let done = if is_deep {
+                direct::image::<u16>(picture, &model, recipe.format)
+                    .map(|image| renderer.render(recipe, image, into))
+            } else {
+                direct::image::<u8>(picture, &model, recipe.format)
+                    .map(|image| renderer.render(recipe, image, into))
+            };
+            if done.is_some() {
+                return Ok(());
+            }
+        }
+        if is_deep && (recipe.dtype() != Dtype::U8 || recipe.format == Format::Gray) {
+            self.swscale
+                .render::<u16>(recipe, picture, &model, &mut self.renderer, into)
+        } else {
+            self.swscale
+                .render::<u8>(recipe, picture, &model, &mut self.renderer, into)
+        }
+    }
+
+    fn may_go_direct(&mut self, recipe: &Recipe, picture: &Picture, model: &SampleModel) -> bool {
+        // The nearest pixel is one of the full-size frame's, so it has to be exact too.
+        let blends = recipe.resizes(picture.width(), picture.height())
+            && recipe.interpolation != Interpolation::Nearest;
+        match model.components {
+            Components::Other => false,
+            _ if recipe.format == Format::Gray || keeps_gray_values(recipe, model) => true,
+            Components::Yuv if blends => true,
+            _ => self.proofs.matches_swscale(picture, model),
+        }
+    }
+}
+
+/// Whether a grey stream's values are returned as they are, whatever its range tag says.
+fn keeps_gray_values(recipe: &Recipe, model: &SampleModel) -> bool {
+    model.components == Components::Gray
+        && (recipe.format == Format::Gray || recipe.dtype() != Dtype::U8)
+}

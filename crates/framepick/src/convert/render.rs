@@ -1,0 +1,166 @@
+//! From planes to a finished frame: resize or transpose them, then colour and pack row by row.
+
+use std::ops::Range;
+
+use super::color::Color;
+use super::kernels::{self, vectorized};
+use super::plane::{Plane, Scratch, Window, covering};
+use super::resample::Resampler;
+use super::sample::Sample;
+use super::weights::Stretch;
+use super::{Format, Recipe, pack};
+
+/// A picture as planes: grey or three components, then alpha if it is wanted and there is any.
+pub(super) struct Image<'a, T> {
+    pub(super) planes: Vec<Plane<'a, T>>,
+    pub(super) width: usize,
+    pub(super) height: usize,
+    pub(super) color: Color,
+}
+
+#[derive(Default)]
+pub(super) struct Renderer {
+    resampler: Resampler,
+    planes: [Scratch; 4],
+    rows: Scratch,
+}
+
+impl Renderer {
+    pub(super) fn render<T: Sample>(&mut self, recipe: &Recipe, image: Image<T>, frame: &mut [u8]) {
+        let (x, y, transposes) = (recipe.x, recipe.y, recipe.orientation.transposes());
+        let mut window = Window {
+            columns: x.start..x.start + x.kept,
+            rows: y.start..y.start + y.kept,
+        };
+        let mut planes = image.planes;
+        if recipe.resizes(image.width, image.height) {
+            let (height, width) = recipe.size();
+            let stretch = |axis, length, shift| Stretch {
+                axis,
+                length,
+                shift,
+                interpolation: recipe.interpolation,
+            };
+            for (plane, scratch) in planes.iter_mut().zip(&mut self.planes) {
+                let (x, y) = (
+                    stretch(x, image.width, plane.shift_x),
+                    stretch(y, image.height, plane.shift_y),
+                );
+                let resized = scratch.take(height * width);
+                self.resampler.resize(*plane, x, y, transposes, resized);
+                *plane = Plane::new(resized, width);
+            }
+            window = Window {
+                columns: 0..width,
+                rows: 0..height,
+            };
+        } else if transposes {
+            // Starting on an even pixel keeps luma and halved chroma in step.
+            let (left, top) = (x.start & !1, y.start & !1);
+            let even = Window {
+                columns: left..window.columns.end,
+                rows: top..window.rows.end,
+            };
+            for (plane, scratch) in planes.iter_mut().zip(&mut self.planes) {
+                *plane = transposed(*plane, &even, scratch);
+            }
+            window = Window {
+                columns: y.start - top..even.rows.len(),
+                rows: x.start - left..even.columns.len(),
+            };
+        }
+        write_rows(recipe, &planes, image.color, &window, &mut self.rows, frame);
+    }
+}
+
+fn transposed<'a, T: Sample>(
+    plane: Plane<T>,
+    window: &Window,
+    scratch: &'a mut Scratch,
+) -> Plane<'a, T> {
+    let (columns, rows) = (
+        covering(&window.columns, plane.shift_x),
+        covering(&window.rows, plane.shift_y),
+    );
+    let stride = rows.len().next_multiple_of(kernels::BLOCK);
+    let data = scratch.take(stride * columns.len());
+    kernels::transpose(
+        plane.skip(columns.start, rows.start),
+        columns.len(),
+        rows.len(),
+        data,
+        stride,
+    );
+    Plane {
+        data,
+        stride,
+        shift_x: plane.shift_y,
+        shift_y: plane.shift_x,
+    }
+}
+
+fn write_rows<T: Sample>(
+    recipe: &Recipe,
+    planes: &[Plane<T>],
+    color: Color,
+    window: &Window,
+    scratch: &mut Scratch,
+    frame: &mut [u8],
+) {
+    let (reverses_x, reverses_y) = recipe.orientation.reverses();
+    let (width, height) = (window.columns.len(), window.rows.len());
+    let read: Range<usize> = window.columns.start & !1..window.columns.end;
+    let (consumed, made) = color.arity();
+    let order: &[usize] = match (recipe.format, planes.len() - consumed + made) {
+        (Format::Gray, _) => &[0],
+        (Format::Rgb | Format::Bgr, 1) => &[0, 0, 0],
+        (Format::Rgba, 1 | 2) => &[0, 0, 0, 1],
+        (Format::Rgb, _) => &[0, 1, 2],
+        (Format::Bgr, _) => &[2, 1, 0],
+        (Format::Rgba, _) => &[0, 1, 2, 3],
+    };
+
+    let stride = read.len().next_multiple_of(kernels::BLOCK);
+    let (colored, rest) = scratch.take::<T>(12 * stride).split_at_mut(3 * stride);
+    let (reversed, rest) = rest.split_at_mut(4 * stride);
+    let (pixels, opaque) = rest.split_at_mut(4 * stride);
+    opaque.fill(T::MAX);
+
+    for y in 0..height {
+        let row = window.rows.start + if reverses_y { height - 1 - y } else { y };
+        let source = |plane: usize| {
+            planes
+                .get(plane)
+                .map_or(&opaque[..read.len()], |plane| plane.row(row, &read))
+        };
+        let (first, rest) = colored.split_at_mut(stride);
+        let (second, third) = rest.split_at_mut(stride);
+        color.apply([source(0), source(1), source(2)], [first, second, third]);
+
+        let mut channels: [&[T]; 4] = [&[]; 4];
+        for ((channel, &number), spare) in channels
+            .iter_mut()
+            .zip(order)
+            .zip(reversed.chunks_exact_mut(stride))
+        {
+            let samples = if number < made {
+                &colored[number * stride..]
+            } else {
+                source(number - made + consumed)
+            };
+            *channel = &samples[read.len() - width..read.len()];
+            if reverses_x {
+                vectorized!(reverse(channel, spare));
+                *channel = &spare[..width];
+            }
+        }
+        pack::write_row(recipe, y, &channels[..order.len()], pixels, frame);
+    }
+}
+
+#[inline(always)]
+fn reverse<T: Copy>(from: &[T], into: &mut [T]) {
+    for (into, &from) in into.iter_mut().zip(from.iter().rev()) {
+        *into = from;
+    }
+}

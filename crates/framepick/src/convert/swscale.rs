@@ -1,0 +1,94 @@
+//! The route through libswscale, which takes every pixel format.
+
+use framepick_ffmpeg::{Error, Packing, Picture, SampleModel, Scaler};
+
+use super::color::Color;
+use super::plane::{Plane, Scratch};
+use super::render::{Image, Renderer};
+use super::sample::Sample;
+use super::{Format, Layout, Orientation, Recipe, keeps_gray_values, kernels, pack};
+
+#[derive(Default)]
+pub(super) struct Swscale {
+    colors: Scaler,
+    /// A conversion of its own, because libswscale's RGBA has slightly other colours than its RGB.
+    alpha: Scaler,
+    planes: [Scratch; 4],
+}
+
+impl Swscale {
+    pub(super) fn render<T: Sample>(
+        &mut self,
+        recipe: &Recipe,
+        picture: &Picture,
+        model: &SampleModel,
+        renderer: &mut Renderer,
+        frame: &mut [u8],
+    ) -> Result<(), Error> {
+        let (width, height) = (picture.width(), picture.height());
+        let [gray, rgb, rgba] = if T::IS_BYTE {
+            [Packing::Gray8, Packing::Rgb8, Packing::Rgba8]
+        } else {
+            [Packing::Gray16, Packing::Rgb16, Packing::Rgba16]
+        };
+        let is_gray = keeps_gray_values(recipe, model);
+        let packed = self
+            .colors
+            .convert(picture, if is_gray { gray } else { rgb })?;
+        let packed = Plane::<T>::from_rows(packed, (0, 0));
+        let is_finished = !is_gray
+            && (recipe.format, recipe.layout) == (Format::Rgb, Layout::Nhwc)
+            && recipe.orientation == Orientation::default()
+            && !recipe.resizes(width, height);
+        if is_finished {
+            let columns = 3 * recipe.x.start..3 * (recipe.x.start + recipe.x.kept);
+            let rows = frame.chunks_exact_mut(columns.len() * recipe.dtype().bytes());
+            for (y, row) in (recipe.y.start..).zip(rows) {
+                pack::cast(packed.row(y, &columns), recipe.dtype(), row);
+            }
+            return Ok(());
+        }
+
+        let [colors @ .., alpha] = &mut self.planes;
+        let mut planes = if is_gray {
+            vec![packed]
+        } else {
+            let split = |(channel, scratch)| channel_of::<T, 3>(packed, channel, picture, scratch);
+            colors.iter_mut().enumerate().map(split).collect()
+        };
+        if recipe.format == Format::Rgba && model.has_alpha {
+            let packed = Plane::from_rows(self.alpha.convert(picture, rgba)?, (0, 0));
+            planes.push(channel_of::<T, 4>(packed, 3, picture, alpha));
+        }
+        let color = if recipe.format == Format::Gray && !is_gray {
+            Color::GrayOfRgb
+        } else {
+            Color::Ready
+        };
+        renderer.render(
+            recipe,
+            Image {
+                planes,
+                width,
+                height,
+                color,
+            },
+            frame,
+        );
+        Ok(())
+    }
+}
+
+fn channel_of<'a, T: Sample, const N: usize>(
+    packed: Plane<T>,
+    channel: usize,
+    picture: &Picture,
+    scratch: &'a mut Scratch,
+) -> Plane<'a, T> {
+    let width = picture.width();
+    let data = scratch.take(width * picture.height());
+    for (y, row) in data.chunks_exact_mut(width).enumerate() {
+        kernels::extract::<T, N>(packed.row(y, &(0..N * width)), channel, row);
+    }
+    Plane::new(data, width)
+}
