@@ -1,7 +1,8 @@
 """Fixtures that give tests their videos. The oracles are in `corpus.oracle`."""
 
-import corpus as videos
 import pytest
+
+import corpus as videos
 
 
 @pytest.fixture(scope="session")

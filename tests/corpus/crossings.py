@@ -127,7 +127,7 @@ def field_pairs(name: str) -> Recipe:
     return Recipe(
         name,
         "Interlaced, each field a picture of its own",
-        remux(field_coded_h264, ".h264", after=stamp(50)),
+        remux(remux(field_coded_h264, ".h264", after=stamp(50)), ".mp4"),
         lambda p: len(p.frames) == 60,
     )
 

@@ -1,0 +1,56 @@
+# Every target installs what it needs and says so. The main ones: demo, test, lint, bench.
+
+VENV ?= .venv
+PYTHON := $(VENV)/bin/python
+PIP := scripts/pip-install $(VENV)
+APT := scripts/apt-install
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+BUILD_PACKAGES := build-essential clang libclang-dev pkg-config \
+	libavcodec-dev libavformat-dev libavutil-dev libswscale-dev
+FOOTAGE_PACKAGES := ffmpeg opencv-doc python3-imageio
+
+.DEFAULT_GOAL := develop
+.NOTPARALLEL:
+.PHONY: toolchain develop demo test test-rust test-python test-tools lint bench
+
+toolchain:
+	@$(APT) $(BUILD_PACKAGES)
+	@scripts/rust-install
+
+# The Python package and the command, built into $(VENV).
+develop: toolchain
+	@$(PIP) 'maturin>=1.9,<2' numpy
+	VIRTUAL_ENV=$(abspath $(VENV)) $(VENV)/bin/maturin develop --release
+
+# Samples a generated video, or VIDEO=path, into demo/.
+demo: develop
+	@$(APT) ffmpeg
+	@$(PYTHON) scripts/demo.py "$$VIDEO"
+
+test: test-rust test-python
+
+test-tools: toolchain
+	@$(APT) $(FOOTAGE_PACKAGES) nginx
+	@$(PIP) -r tests/requirements.txt
+
+test-rust: test-tools
+	cargo test --workspace --exclude framepick-python
+
+# Narrow it with ARGS, such as ARGS='-k damage'.
+test-python: develop test-tools
+	$(PYTHON) -m pytest -n auto --timeout 300 $(ARGS)
+
+lint: toolchain
+	@$(PIP) mypy numpy ruff typing_extensions
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+
+# ARGS='--help' lists the sections and options.
+bench: develop
+	@$(APT) $(FOOTAGE_PACKAGES) nginx
+	@$(PIP) -r bench/requirements.txt
+	$(PYTHON) -m bench $(ARGS)
