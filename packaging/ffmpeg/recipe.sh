@@ -1,0 +1,77 @@
+# What goes into the wheel's FFmpeg. The cached build is keyed by this file's checksum.
+# shellcheck shell=bash disable=SC2034
+
+FFMPEG_VERSION=9.0.2
+FFMPEG_URL=https://ffmpeg.org/releases/ffmpeg-$FFMPEG_VERSION.tar.xz
+FFMPEG_SHA256=8c3850283eb25fa026482078a04051e0be17347b09ef81a0849bec15a96e002e
+
+DAV1D_VERSION=1.5.4
+DAV1D_URL=https://downloads.videolan.org/pub/videolan/dav1d/$DAV1D_VERSION/dav1d-$DAV1D_VERSION.tar.xz
+DAV1D_SHA256=686616b7c69eb88d44459391ab25cac13b6647a3b288835c5784e71c1514a5c5
+
+DECODERS=(
+    # Delivery. FFmpeg's own av1 decoder needs hardware.
+    h264 hevc vvc libdav1d vp8 vp9 mpeg1video mpeg2video mpegvideo mpeg4 theora vc1 cavs dirac
+    # Editing, broadcast and preservation.
+    aic apv avrn avrp avui bitpacked cfhd cllc dnxhd dvvideo dxv ffv1 ffvhuff hap hq_hqa hqx
+    huffyuv hymt jpeg2000 lagarith m101 magicyuv media100 notchlc pixlet prores prores_raw
+    r10k r210 sheervideo speedhq utvideo v210 v210x vmix ylc
+    # Laboratory, machine-vision and surveillance cameras.
+    rawvideo mjpeg mjpegb jpegls mxpeg smvjpeg sp5x amv agm imm4 imm5 lead cpia cyuv frwu
+    y41p yuv4 zero12v targa_y216 loco vble zlib mszh mvha mvdv mv30
+    # Pictures stored as the frames of a movie.
+    apng bmp dpx exr fits gif pam pbm pgm pgmyuv png ppm qoi sgi targa tiff webp webp_anim
+    # Screen recordings.
+    cscd dxtory fic flashsv flashsv2 fmvc fraps g2m lscr msa1 mscc mss1 mss2 mts2 mwsc rasc rscc
+    scpr screenpresso srgc tdsc tscc tscc2 vmnc wcmv zerocodec zmbv
+    # Older files.
+    aasc asv1 asv2 bink cinepak clearvideo cljr eightbps flic flv h261 h263 h263i h263p
+    indeo2 indeo3 indeo4 indeo5 msmpeg4v1 msmpeg4v2 msmpeg4v3 msrle msvideo1 nuv qdraw qtrle
+    roq rpza rv10 rv20 rv30 rv40 rv60 smacker smc snow svq1 svq3 truemotion1 truemotion2
+    truemotion2rt ulti vp3 vp4 vp5 vp6 vp6a vp6f vp7 wmv1 wmv2 wmv3 xl
+    # Probing a stream reads megabytes unless it can decode the first packet of each sound track.
+    aac aac_latm ac3 eac3 mp1 mp2 mp3 nellymoser pcm_bluray pcm_dvd s302m
+)
+
+# Nothing here opens a second file.
+DEMUXERS=(
+    asf avi bink dv flic flv gxf ivf live_flv lxf matroska mov mpegps mpegts mxf nsv nut nuv ogg
+    rm roq smacker smjpeg swf wtv yuv4mpegpipe
+    # Cameras and recorders.
+    cine dhav fits hxvs ifv ingenient iv8 mpjpeg mxg nc ser
+    # Bare streams.
+    apv av1 cavsvideo dirac dnxhd h261 h263 h264 hevc m4v mjpeg mjpeg_2000 mpegvideo obu vc1 vc1t vvc
+    # Animations and concatenated pictures.
+    apng gif webp_anim image_bmp_pipe image_dpx_pipe image_exr_pipe image_gif_pipe image_j2k_pipe
+    image_jpeg_pipe image_jpegls_pipe image_pam_pipe image_pbm_pipe image_pgm_pipe image_png_pipe
+    image_ppm_pipe image_qoi_pipe image_tiff_pipe image_webp_pipe
+    # These identify the sound tracks of MPEG streams, and tell a sound file from an unknown one.
+    aac ac3 aiff dts eac3 flac loas mp3 truehd wav
+)
+
+# Decoders bring the filters that they need. Probing needs the first of these.
+BITSTREAM_FILTERS=(
+    extract_extradata h264_mp4toannexb hevc_mp4toannexb vvc_mp4toannexb mpeg4_unpack_bframes null
+)
+
+commas() { local IFS=,; echo "$*"; }
+
+# Each function runs in its unpacked source and installs into the prefix given.
+build_dav1d() {
+    meson setup build --prefix="$1" --libdir=lib --buildtype=release --default-library=static \
+        -Db_staticpic=true -Denable_asm=true -Denable_tools=false -Denable_tests=false
+    ninja -C build -j "$(nproc)" install
+}
+
+build_ffmpeg() {
+    PKG_CONFIG_PATH="$1/lib/pkgconfig" ./configure --prefix="$1" --pkg-config-flags=--static \
+        --enable-static --disable-shared --enable-pic --disable-debug \
+        --extra-cflags='-ffunction-sections -fdata-sections' \
+        --disable-everything --disable-autodetect --disable-network --disable-programs \
+        --disable-doc --disable-avdevice --disable-avfilter --disable-swresample --disable-iamf \
+        --enable-pthreads --enable-zlib --enable-libdav1d --enable-parsers \
+        --enable-decoder="$(commas "${DECODERS[@]}")" \
+        --enable-demuxer="$(commas "${DEMUXERS[@]}")" \
+        --enable-bsf="$(commas "${BITSTREAM_FILTERS[@]}")"
+    make -j "$(nproc)" install-libs install-headers
+}
