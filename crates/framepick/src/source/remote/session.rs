@@ -1,0 +1,199 @@
+//! One GET, followed to where the object really is.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use bytes::Bytes;
+use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue, LOCATION, RANGE};
+use reqwest::{Response, StatusCode, Url};
+use tokio::time::timeout;
+
+use super::address::{Address, Place};
+use super::failure::{Failure, Outcome};
+use super::network::Network;
+use super::s3::{self, S3Object};
+
+const MAX_REDIRECTS: usize = 10;
+
+pub(super) struct Session {
+    address: Address,
+    /// Where redirects last led, or the region that S3 named: either saves a round trip a request.
+    redirected_to: ArcSwapOption<Url>,
+    bucket_region: ArcSwapOption<String>,
+}
+
+impl Session {
+    pub(super) fn new(address: Address) -> Self {
+        Self {
+            address,
+            redirected_to: ArcSwapOption::empty(),
+            bucket_region: ArcSwapOption::empty(),
+        }
+    }
+
+    pub(super) fn max_retries(&self) -> u32 {
+        self.address.max_retries
+    }
+
+    /// Gives a reply whose status is 200, 206 or 416.
+    pub(super) async fn get(
+        &self,
+        network: &Network,
+        range: Option<Range<u64>>,
+    ) -> Outcome<Response> {
+        let mut headers = HeaderMap::new();
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        let range = range.map(|range| format!("bytes={}-{}", range.start, range.end - 1));
+        if let Some(Ok(range)) = range.map(HeaderValue::try_from) {
+            headers.insert(RANGE, range);
+        }
+        let mut reply = match &self.address.place {
+            Place::Http(url) => self.get_http(network, url, &headers).await?,
+            Place::S3(object) => self.get_s3(network, object, &headers).await?,
+        };
+        if is_answer(&reply) {
+            return Ok(reply);
+        }
+        let document = self.next_chunk(&mut reply).await.ok().flatten();
+        let failure = Failure::refusal(&reply, document.as_deref().and_then(s3::error_code));
+        Err(match &self.address.place {
+            Place::S3(object) if reply.status() == StatusCode::FORBIDDEN && !object.is_signed() => {
+                failure.with_hint("the request was unsigned, so credentials may be missing")
+            }
+            _ => failure,
+        })
+    }
+
+    pub(super) async fn next_chunk(&self, reply: &mut Response) -> Outcome<Option<Bytes>> {
+        Ok(self.in_time(reply.chunk()).await??)
+    }
+
+    async fn get_http(
+        &self,
+        network: &Network,
+        url: &Url,
+        headers: &HeaderMap,
+    ) -> Outcome<Response> {
+        if let Some(target) = self.redirected_to.load_full() {
+            // The targets of redirects are often signed for a few minutes only.
+            match self.follow(network, url, &target, headers).await {
+                Ok(reply) if is_answer(&reply) => return Ok(reply),
+                _ => self.redirected_to.store(None),
+            }
+        }
+        self.follow(network, url, url, headers).await
+    }
+
+    async fn follow(
+        &self,
+        network: &Network,
+        origin: &Url,
+        first: &Url,
+        headers: &HeaderMap,
+    ) -> Outcome<Response> {
+        let mut url = first.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut headers = headers.clone();
+            if url.origin() == origin.origin() {
+                headers.extend(self.address.headers.clone());
+                if url.username().is_empty() {
+                    // An absolute redirect to the same server drops these. HTTP URLs accept them.
+                    let _ = url.set_username(origin.username());
+                    let _ = url.set_password(origin.password());
+                }
+            }
+            let reply = self.send(network, &url, headers).await?;
+            match redirect_target(&reply, &url)? {
+                Some(target) => url = target,
+                None => {
+                    if url != *first && is_answer(&reply) {
+                        self.redirected_to.store(Some(Arc::new(url)));
+                    }
+                    return Ok(reply);
+                }
+            }
+        }
+        Err(Failure::lasting("the server redirects without end"))
+    }
+
+    async fn get_s3(
+        &self,
+        network: &Network,
+        object: &S3Object,
+        headers: &HeaderMap,
+    ) -> Outcome<Response> {
+        let known = self.bucket_region.load_full();
+        let region = known.as_deref().map_or(object.region(), String::as_str);
+        let reply = self.get_in(region, network, object, headers).await?;
+        match header(&reply, "x-amz-bucket-region") {
+            Some(actual) if actual != region && !is_answer(&reply) => {
+                let reply = self.get_in(actual, network, object, headers).await?;
+                if is_answer(&reply) {
+                    self.bucket_region.store(Some(Arc::new(actual.to_owned())));
+                }
+                Ok(reply)
+            }
+            _ => Ok(reply),
+        }
+    }
+
+    async fn get_in(
+        &self,
+        region: &str,
+        network: &Network,
+        object: &S3Object,
+        headers: &HeaderMap,
+    ) -> Outcome<Response> {
+        let url = object.url(region);
+        let url = url.map_err(|_| Failure::lasting("the server named an invalid region"))?;
+        let signing = object.sign(
+            &url,
+            region,
+            self.address.headers.clone(),
+            &network.credentials,
+        );
+        let mut signed = self.in_time(signing).await??;
+        signed.extend(headers.clone());
+        let reply = self.send(network, &url, signed).await?;
+        match redirect_target(&reply, &url)? {
+            // A gateway that hands out signed URLs. A bucket elsewhere needs a new signature instead.
+            Some(target) if header(&reply, "x-amz-bucket-region").is_none() => {
+                self.follow(network, &url, &target, headers).await
+            }
+            _ => Ok(reply),
+        }
+    }
+
+    async fn send(&self, network: &Network, url: &Url, headers: HeaderMap) -> Outcome<Response> {
+        let request = network.client(url)?.get(url.clone()).headers(headers);
+        Ok(self.in_time(request.send()).await??)
+    }
+
+    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Outcome<T> {
+        let limit = self.address.timeout;
+        let outcome = timeout(limit, work).await;
+        outcome.map_err(|_| Failure::silence(limit))
+    }
+}
+
+pub(super) fn header<'a>(reply: &'a Response, name: &str) -> Option<&'a str> {
+    reply.headers().get(name)?.to_str().ok()
+}
+
+fn is_answer(reply: &Response) -> bool {
+    matches!(reply.status().as_u16(), 200 | 206 | 416)
+}
+
+fn redirect_target(reply: &Response, from: &Url) -> Outcome<Option<Url>> {
+    let location = reply.headers().get(LOCATION);
+    let Some(location) = location.filter(|_| reply.status().is_redirection()) else {
+        return Ok(None);
+    };
+    match from.join(&String::from_utf8_lossy(location.as_bytes())) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(url)),
+        _ => Err(Failure::lasting(
+            "the server redirects to an invalid address",
+        )),
+    }
+}
