@@ -47,6 +47,13 @@ def describe(source: Any, storage_options: StorageOptions | None) -> tuple[_nati
     return _native.Source.buffer(data), source if type(source) is bytes else data
 
 
+def restore_filename(error: OSError, source: Any) -> None:
+    """Gives an error the path as it was passed, since the engine's names are UTF-8 only."""
+    is_path = isinstance(source, (str, os.PathLike))
+    if is_path and error.filename == os.fsencode(source).decode(errors="replace"):
+        error.filename = os.fsdecode(source)
+
+
 def _setting(value: str | int | bool) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
@@ -74,7 +81,12 @@ def _file(file: Any) -> tuple[_native.Source, Any]:
 
     def read_at(offset: int, size: int) -> bytes:
         file.seek(offset, os.SEEK_SET)
-        return read(size)
+        data = read(size)
+        # Forked processes share a file's position, and bytes from elsewhere would decode wrongly.
+        if hasattr(file, "tell") and file.tell() != offset + len(data):
+            advice = "give each thread and process a file object of its own"
+            raise OSError(f"{name}: something else moved the file during a read; {advice}")
+        return data
 
     size = file.seek(0, os.SEEK_END)
     return _native.Source.reader(read_at, file.tell() if size is None else size, name), file

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
@@ -23,7 +24,7 @@ from ._options import (
     sampling,
 )
 from ._results import Frames, Metadata, Plan, Run, Stats, Verification, assemble
-from ._source import SourceLike, StorageOptions, describe
+from ._source import SourceLike, StorageOptions, describe, restore_filename
 from ._subscript import subscript
 
 if TYPE_CHECKING:
@@ -80,8 +81,12 @@ class Video:
         self._storage_options = dict(storage_options or {})
         self._name = native_source.name
         self._warned = False
-        self._iterators: set[_native.FrameIter] = set()
-        self._handle = _native.Video(native_source, options)
+        self._iterators: set[weakref.ref[_native.FrameIter]] = set()
+        try:
+            self._handle = _native.Video(native_source, options)
+        except OSError as error:
+            restore_filename(error, source)
+            raise
 
     @property
     def name(self) -> str:
@@ -132,6 +137,13 @@ class Video:
     def closed(self) -> bool:
         """Whether `close` was called."""
         return self._handle.closed()
+
+    def frame(self, index: SupportsIndex, **output: Unpack[_output.Conversion]) -> Frames:
+        """One frame, as `video[i]` reads it: from a decoder that stays open, with a cache."""
+        conversion = _output.conversion(output)
+        data, info = self._engine().frame(_numbers.frame_number(index), conversion)
+        self._notice_damage(info)
+        return assemble(data, info, self._name, conversion)
 
     def frames(self, indices: Indices, **output: Unpack[_output.Output]) -> Frames:
         """These frames, in this order. Negative numbers count from the end."""
@@ -206,6 +218,8 @@ class Video:
         """Yields these frames, or all, one array each, decoding ahead in bounded memory."""
         selection = self._numbered(slice(None) if indices is None else indices)
         iterator = self._engine().iter(selection, _output.conversion(output))
+        # Not a WeakSet, which one thread cannot walk while another adds to it.
+        self._iterators.add(weakref.ref(iterator, self._iterators.discard))
         return self._drain(iterator)
 
     def planes(self, index: SupportsIndex) -> tuple[NDArray[Any], ...]:
@@ -226,8 +240,9 @@ class Video:
         """Frees the decoders and files, once calls under way on other threads have ended."""
         self._handle.close()
         self._reopenable = None
-        for iterator in tuple(self._iterators):
-            iterator.close()
+        for reference in self._iterators.copy():
+            if iterator := reference():
+                iterator.close()
 
     def __enter__(self) -> Self:
         self._handle.check_open()
@@ -245,8 +260,7 @@ class Video:
             return cut
         if isinstance(key, slice) or not _numbers.is_scalar(key):
             return self.frames(key).data
-        selection = _native.Selection.frames([_numbers.frame_number(key)])
-        return self._only_frame(*self._engine().read(selection, _output.DEFAULT, False))
+        return self._only_frame(*self._engine().frame(_numbers.frame_number(key), _output.DEFAULT))
 
     def __iter__(self) -> Iterator[NDArray[np.uint8]]:
         return self.iter()
@@ -315,13 +329,11 @@ class Video:
         return assemble(data, info, self._name, output)
 
     def _drain(self, iterator: _native.FrameIter) -> Iterator[NDArray[Any]]:
-        self._iterators.add(iterator)
         try:
             while not self.closed and (result := iterator.next()) is not None:
                 yield self._only_frame(*result)
             self._handle.check_open()
         finally:
-            self._iterators.discard(iterator)
             iterator.close()
 
     def _only_frame(self, data: NDArray[Any], info: _native.FrameInfo) -> NDArray[Any]:

@@ -84,7 +84,7 @@ class Reader(pims.FramesSequence):  # type: ignore[misc]
         return self.video.metadata.duration
 
     def get_frame(self, ind: int) -> pims.Frame:
-        frames = self.video.frames([ind], **self._output)
+        frames = self.video.frame(ind, **self._output)
         return self._frame(frames.data[0], int(frames.indices[0]))
 
     def close(self) -> None:

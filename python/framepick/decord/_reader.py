@@ -13,6 +13,7 @@ from .._drop_in import CACHE_BYTES, raising
 from .._errors import Error
 from .._numbers import frame_number
 from .._output import Conversion
+from .._results import Frames
 from .._source import SourceLike
 from .._video import Video
 from . import bridge
@@ -144,17 +145,20 @@ class VideoReader:
 
     def _decode(self, numbers: npt.NDArray[np.int64]) -> npt.NDArray[np.uint8]:
         with raising(DECORDError):
-            frames = self._video.frames(numbers, **self._output)
-        replaced = numbers[frames.indices != numbers].tolist()
+            return self._tolerate(numbers, self._video.frames(numbers, **self._output))
+
+    def _decode_one(self, number: int) -> npt.NDArray[np.uint8]:
+        with raising(DECORDError):
+            data = self._tolerate(np.array([number]), self._video.frame(number, **self._output))
+        return data.squeeze(0)
+
+    def _tolerate(self, wanted: npt.NDArray[np.int64], frames: Frames) -> npt.NDArray[np.uint8]:
+        replaced = wanted[frames.indices != wanted].tolist()
         self._replaced.update(replaced)
         if replaced and 0 <= self._tolerated < len(self._replaced):
             message = f"{len(self._replaced)} frames have no picture, more than fault_tol allows"
             raise DECORDLimitReachedError(f"{self._video.name}: {message}")
         return frames.data
-
-    def _decode_one(self, number: int) -> npt.NDArray[np.uint8]:
-        frame: npt.NDArray[np.uint8] = self._decode(np.array([number]))[0]
-        return frame
 
 
 def _bridged(data: npt.NDArray[np.uint8], again: Callable[[], npt.NDArray[np.uint8]]) -> Any:

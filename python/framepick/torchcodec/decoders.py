@@ -16,6 +16,7 @@ from torch import Tensor
 from .._drop_in import CACHE_BYTES, raising
 from .._errors import Error, FormatError
 from .._output import Conversion
+from .._results import Frames
 from .._source import SourceLike
 from .._video import Video
 from ._frames import Frame, FrameBatch
@@ -108,7 +109,7 @@ class VideoDecoder:
         if not isinstance(key, numbers.Integral):
             raise TypeError(f"the key must be an integer or a slice, not {type(key).__name__}")
         with raising(DecodeError):
-            return self._tensor(self._video.frames([int(key)], **self._output).data[0])
+            return self._tensor(self._video.frame(int(key), **self._output).data[0])
 
     def __iter__(self) -> Iterator[Tensor]:
         with raising(DecodeError):
@@ -116,7 +117,8 @@ class VideoDecoder:
 
     def get_frame_at(self, index: int) -> Frame:
         """The frame with this number."""
-        batch = self.get_frames_at([index])
+        with raising(DecodeError):
+            batch = self._batch(self._video.frame(index, **self._output))
         return Frame(batch.data[0], batch.pts_seconds.item(), batch.duration_seconds.item())
 
     def get_frames_at(self, indices: Tensor | Sequence[int] | NDArray[Any]) -> FrameBatch:
@@ -124,11 +126,7 @@ class VideoDecoder:
         if isinstance(indices, Tensor):
             indices = indices.to(torch.int64)  # TorchCodec truncates a tensor of floats.
         with raising(DecodeError):
-            frames = self._video.frames(indices, **self._output)
-        starts = on_ticks(frames.timestamps + self._start_time, self._time_base)
-        durations = on_ticks(frames.durations, self._time_base)
-        data = self._tensor(frames.data)
-        return FrameBatch(data, torch.from_numpy(starts), torch.from_numpy(durations))
+            return self._batch(self._video.frames(indices, **self._output))
 
     def get_frames_in_range(self, start: int, stop: int, step: int = 1) -> FrameBatch:
         """The frames of `decoder[start:stop:step]`."""
@@ -185,6 +183,12 @@ class VideoDecoder:
 
     def _outside(self, seconds: float) -> str:
         return f"{self._video.name}: {seconds} s is outside [{self._begin}, {self._end})"
+
+    def _batch(self, frames: Frames) -> FrameBatch:
+        starts = on_ticks(frames.timestamps + self._start_time, self._time_base)
+        durations = on_ticks(frames.durations, self._time_base)
+        data = self._tensor(frames.data)
+        return FrameBatch(data, torch.from_numpy(starts), torch.from_numpy(durations))
 
     def _tensor(self, data: NDArray[Any]) -> Tensor:
         if self._cut:
