@@ -31,7 +31,7 @@ demo: develop
 test: test-rust test-python
 
 test-tools: toolchain
-	@$(APT) $(FOOTAGE_PACKAGES) nginx
+	@$(APT) $(FOOTAGE_PACKAGES) nginx openssl
 	@$(PIP) -r tests/requirements.txt
 
 test-rust: test-tools
