@@ -1,0 +1,186 @@
+//! HEVC: a packet holds one picture, which lists every picture that must stay in the buffer.
+
+mod buffer;
+mod config;
+mod rps;
+mod slice;
+mod sps;
+
+use buffer::Buffer;
+use config::Config;
+use slice::{Header, Picture};
+
+use crate::graph::{Graph, Node, Role};
+use crate::nal::{FILM_GRAIN, Origin};
+use crate::reader::{
+    NO_CONFIG, NO_FIRST_SLICE, NO_PICTURE, Reader, Reason, SEVERAL_FRAMES, UNREADABLE,
+};
+use crate::{Facts, PictureFormat, Shows};
+
+const VPS: u8 = 32;
+const SPS: u8 = 33;
+const PPS: u8 = 34;
+const DELIMITER: u8 = 35;
+const END_OF_SEQUENCE: u8 = 36;
+const END_OF_STREAM: u8 = 37;
+const PREFIX_SEI: u8 = 39;
+
+#[derive(Clone)]
+pub(crate) struct Hevc {
+    config: Config,
+    active_sps: Option<u32>,
+    buffer: Buffer,
+}
+
+/// What the units of one packet have said so far.
+#[derive(Default)]
+struct Unit {
+    /// The header of the first slice, and the facts about its picture.
+    picture: Option<(Header, Facts)>,
+    /// A bit for the id of each VPS, SPS and PPS in the packet.
+    sent: [u64; 3],
+    doubt: Option<Reason>,
+}
+
+impl Hevc {
+    pub fn new(extradata: &[u8]) -> Self {
+        Self {
+            config: Config::new(extradata),
+            active_sps: None,
+            buffer: Buffer::default(),
+        }
+    }
+
+    fn read_nal(
+        &mut self,
+        nal: &[u8],
+        packet: &[u8],
+        unit: &mut Unit,
+        graph: &mut Graph,
+    ) -> Result<(), Reason> {
+        let (header, payload) = Header::split(nal).ok_or(UNREADABLE)?;
+        match header.kind {
+            VPS..=PPS if header.layer > 0 => unit.doubt = Some("a second layer is set up in band"),
+            _ if header.layer > 0 => {}
+            VPS..=PPS => {
+                let id = self.config.store(nal, Origin::Packet).ok_or(UNREADABLE)?;
+                unit.sent[usize::from(header.kind - VPS)] |= 1 << id;
+            }
+            END_OF_SEQUENCE | END_OF_STREAM => {
+                self.buffer.ended = true;
+                unit.doubt = Some("a sequence ends with an end of sequence unit");
+            }
+            PREFIX_SEI => self.config.messages.read(payload),
+            _ if header.is_slice() => match Picture::parse(header, payload, &self.config)? {
+                Some(picture) => {
+                    let facts = self.add(&picture, packet, unit, graph)?;
+                    if unit.picture.replace((header, facts)).is_some() {
+                        return Err(SEVERAL_FRAMES);
+                    }
+                }
+                None if unit.picture.is_some_and(|(first, _)| first == header) => {}
+                None => return Err(NO_FIRST_SLICE),
+            },
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add(
+        &mut self,
+        picture: &Picture,
+        packet: &[u8],
+        unit: &Unit,
+        graph: &mut Graph,
+    ) -> Result<Facts, Reason> {
+        let sps = self.config.sps.get(picture.sps_id).ok_or(NO_CONFIG)?;
+        self.active_sps = Some(picture.sps_id);
+        // Other layers have references of their own, which are not read.
+        let is_layered = self
+            .config
+            .vps
+            .get(sps.vps_id)
+            .is_none_or(|vps| vps.is_layered);
+        let role = if is_layered {
+            Role::Chained
+        } else {
+            Role::Listed
+        };
+        let facts = self
+            .buffer
+            .add(picture, sps, Node::frame(role, packet), graph)?;
+        let ids = [sps.vps_id, picture.sps_id, picture.pps_id];
+        let self_contained = unit
+            .sent
+            .iter()
+            .zip(ids)
+            .all(|(sent, id)| sent >> id & 1 == 1);
+        Ok(Facts {
+            self_contained,
+            ..facts
+        })
+    }
+}
+
+impl Reader for Hevc {
+    fn inspect(&mut self, packet: &[u8], graph: &mut Graph) -> Facts {
+        let mut unit = Unit::default();
+        let mut failure = None;
+        for nal in self.config.framing.units(packet) {
+            failure = failure.or(nal
+                .and_then(|nal| self.read_nal(nal, packet, &mut unit, graph))
+                .err());
+        }
+        let mut facts = unit.picture.map_or(Facts::NOTHING, |(_, facts)| facts);
+        facts.carries_config = unit.sent != [0; 3];
+        if let Some(reason) = failure {
+            facts.shows = Shows::Unknown;
+            facts.doubt(reason);
+        }
+        let grain = self.config.messages.film_grain.then_some(FILM_GRAIN);
+        let empty = unit.picture.is_none().then_some(NO_PICTURE);
+        unit.doubt
+            .or(grain)
+            .or(empty)
+            .into_iter()
+            .for_each(|reason| facts.doubt(reason));
+        facts
+    }
+
+    fn restart(&mut self) {
+        self.buffer = Buffer::default();
+    }
+
+    fn reconfigure(&mut self, extradata: &[u8]) {
+        self.config.reconfigure(extradata);
+    }
+
+    fn preamble(&self) -> Vec<u8> {
+        self.config.preamble()
+    }
+
+    fn prime(&mut self, preamble: &[u8]) {
+        self.config.prime(preamble);
+    }
+
+    fn join(&self, preamble: &[u8], packet: &[u8]) -> Vec<u8> {
+        self.config
+            .framing
+            .join(preamble, packet, |header| header >> 1 == DELIMITER)
+    }
+
+    fn format(&self) -> Option<PictureFormat> {
+        let sps = self.config.sps.active_or_only(self.active_sps)?;
+        let format = sps
+            .format
+            .filter(|_| self.config.vps.values().all(|vps| !vps.is_layered))?;
+        Some(PictureFormat {
+            transfer: self.config.messages.transfer.or(format.transfer),
+            ..format
+        })
+    }
+
+    fn may_reorder(&self) -> bool {
+        self.config.sps.values().map(|sps| sps.reorder_depth).max() != Some(0)
+    }
+}

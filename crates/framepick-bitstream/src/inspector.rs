@@ -1,0 +1,141 @@
+//! One interface to the header readers of all codecs.
+
+use std::fmt;
+
+use crate::graph::Graph;
+use crate::reader::Reader;
+use crate::{Codec, Facts, PictureFormat, Shows};
+use crate::{av1, ffv1, h264, hevc, intra, mjpeg, mpeg, theora, vp8, vp9};
+
+/// Reads the headers of consecutive packets of one stream.
+pub struct Inspector {
+    codec: Codec,
+    reader: Box<dyn AnyReader>,
+    /// Packets seen, which orders the frames of codecs that show them as stored.
+    packets: i64,
+    last_order: i64,
+}
+
+trait AnyReader: Reader + Send + Sync {
+    fn boxed_clone(&self) -> Box<dyn AnyReader>;
+}
+
+impl<R: Reader + Clone + Send + Sync + 'static> AnyReader for R {
+    fn boxed_clone(&self) -> Box<dyn AnyReader> {
+        Box::new(self.clone())
+    }
+}
+
+impl Inspector {
+    /// An inspector for a stream whose decoder is opened with `extradata`, which may be empty.
+    pub fn new(codec: Codec, extradata: &[u8]) -> Self {
+        let reader: Box<dyn AnyReader> = match codec {
+            Codec::H264 => Box::new(h264::H264::new(extradata)),
+            Codec::Hevc => Box::new(hevc::Hevc::new(extradata)),
+            Codec::Av1 => Box::new(av1::Av1::new(extradata)),
+            Codec::Vp8 => Box::<vp8::Vp8>::default(),
+            Codec::Vp9 => Box::<vp9::Vp9>::default(),
+            Codec::Mpeg2 => Box::new(mpeg::Mpeg2::new(extradata)),
+            Codec::Mpeg4 => Box::new(mpeg::Mpeg4::new(extradata)),
+            Codec::Mjpeg => Box::<mjpeg::Mjpeg>::default(),
+            Codec::Ffv1 => Box::<ffv1::Ffv1>::default(),
+            Codec::Theora => Box::<theora::Theora>::default(),
+            Codec::IntraOnly => Box::new(intra::IntraOnly),
+        };
+        Self {
+            codec,
+            reader,
+            packets: 0,
+            last_order: 0,
+        }
+    }
+
+    /// Takes in extradata that arrived in mid-stream. What it changes becomes part of the
+    /// preamble, which is from then on framed as the new extradata says.
+    pub fn reconfigure(&mut self, extradata: &[u8]) {
+        if !extradata.is_empty() {
+            self.reader.reconfigure(extradata);
+        }
+    }
+
+    /// The facts about the next packet in storage order. The first packet must be the stream's
+    /// first or an entry.
+    pub fn inspect(&mut self, packet: &[u8]) -> Facts {
+        self.inspect_into(packet, &mut Graph::ignoring())
+    }
+
+    pub(crate) fn inspect_into(&mut self, packet: &[u8], graph: &mut Graph) -> Facts {
+        let mut facts = match packet {
+            [] => Facts::NOTHING,
+            _ => self.reader.inspect(packet, graph),
+        };
+        let reorders = matches!(
+            self.codec,
+            Codec::H264 | Codec::Hevc | Codec::Mpeg2 | Codec::Mpeg4
+        );
+        if !reorders {
+            facts.order = self.packets;
+        } else if facts.shows != Shows::Frame {
+            facts.order = self.last_order;
+        }
+        self.packets += 1;
+        self.last_order = facts.order;
+        facts
+    }
+
+    /// The lasting headers seen so far that a decoder opened with the extradata lacks, in the
+    /// stream's own framing. Equal states give equal bytes.
+    pub fn preamble(&self) -> Vec<u8> {
+        self.reader.preamble()
+    }
+
+    /// Gives a fresh inspector the state that another's [`preamble`](Self::preamble) describes.
+    pub fn prime(&mut self, preamble: &[u8]) {
+        self.reader.prime(preamble);
+    }
+
+    /// The first packet of a run: `packet`, with `preamble` where a decoder takes it in. Headers in
+    /// the packet win over those in the preamble.
+    pub fn join(&self, preamble: &[u8], packet: &[u8]) -> Vec<u8> {
+        match preamble {
+            [] => packet.to_vec(),
+            _ => self.reader.join(preamble, packet),
+        }
+    }
+
+    /// The format that the active or only headers announce, if it is certain.
+    pub fn format(&self) -> Option<PictureFormat> {
+        self.reader.format()
+    }
+
+    /// False only if the headers seen rule out that frames are shown in another order than stored.
+    pub fn may_reorder(&self) -> bool {
+        self.reader.may_reorder()
+    }
+
+    pub(crate) fn codec(&self) -> Codec {
+        self.codec
+    }
+
+    pub(crate) fn restart(&mut self) {
+        self.reader.restart();
+    }
+}
+
+impl Clone for Inspector {
+    fn clone(&self) -> Self {
+        Self {
+            reader: self.reader.boxed_clone(),
+            ..*self
+        }
+    }
+}
+
+impl fmt::Debug for Inspector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inspector")
+            .field("codec", &self.codec)
+            .field("packets", &self.packets)
+            .finish_non_exhaustive()
+    }
+}

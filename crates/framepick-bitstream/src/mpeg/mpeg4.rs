@@ -1,0 +1,310 @@
+//! MPEG-4 part 2, whose pictures are called video object planes (ISO/IEC 14496-2, 6.2).
+
+use super::headers::Headers;
+use super::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
+use crate::bits::{Bits, index_bits, require};
+use crate::graph::{Graph, Node, Role};
+use crate::nal::Origin;
+use crate::reader::{NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE};
+use crate::start_code::{START_CODE, Units, trim_zeros};
+use crate::{Entry, Facts, Shows};
+
+const USER_DATA: u8 = 0xb2;
+const GROUP: u8 = 0xb3;
+const PLANE: u8 = 0xb6;
+
+/// The kinds of lasting header that are read here.
+const LAYER: usize = 2;
+const DIVX: usize = 3;
+
+const I: u32 = 0;
+const B: u32 = 2;
+
+/// Numbers the lasting headers. FFmpeg imitates the bugs of the encoders that user data names.
+fn kind_of(unit: &[u8]) -> Option<usize> {
+    match unit {
+        [0xb0, ..] => Some(0),
+        [0xb5, ..] => Some(1),
+        [0x20..=0x2f, ..] => Some(LAYER),
+        [USER_DATA, text @ ..] => match text.get(..4)? {
+            b"DivX" => Some(DIVX),
+            b"XviD" => Some(4),
+            b"Lavc" | b"FFmp" | b"ffmp" => Some(5),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The units before the first picture, which are the only headers that FFmpeg reads.
+fn headers_of(data: &[u8]) -> impl Iterator<Item = &[u8]> {
+    Units::new(data).take_while(|unit| unit.first() != Some(&PLANE))
+}
+
+/// The video object layer header.
+#[derive(Clone, Copy)]
+struct Layer {
+    size: (u32, u32),
+    ticks_per_second: u32,
+    /// FFmpeg shows each picture at once.
+    low_delay: bool,
+    rules_out_b: bool,
+    is_interlaced: bool,
+}
+
+impl Layer {
+    fn parse(unit: &[u8]) -> Option<Self> {
+        const SIMPLE: u32 = 1;
+        const ADVANCED_SIMPLE: u32 = 17;
+        let mut bits = Bits::new(unit);
+        bits.skip(9)?; // start code, random_accessible_vol
+        let object_type = bits.read(8).filter(|kind| !matches!(kind, 14 | 15))?; // Not studio.
+        bits.skip_optional(7)?; // version, priority
+        if bits.read(4)? == 15 {
+            bits.skip(16)?; // pixel aspect
+        }
+        let mut stated_low_delay = None;
+        if bits.flag()? {
+            bits.skip(2)?; // chroma_format
+            stated_low_delay = Some(bits.flag()?);
+            bits.skip_optional(79)?; // buffer parameters
+        }
+        require(bits.read(2)? == 0)?; // Only rectangular pictures.
+        let ticks_per_second = (bits.read(18)? >> 1 & 0xffff).checked_sub(1)? + 1;
+        bits.skip_optional(index_bits(ticks_per_second).max(1))?; // fixed rate
+        let size = (bits.read(14)? & 0x1fff, bits.read(14)? & 0x1fff);
+        Some(Self {
+            size,
+            ticks_per_second,
+            low_delay: stated_low_delay.unwrap_or(matches!(object_type, SIMPLE | ADVANCED_SIMPLE)),
+            rules_out_b: stated_low_delay.unwrap_or(object_type == SIMPLE),
+            is_interlaced: bits.read(2)? & 1 == 1,
+        })
+    }
+
+    /// FFmpeg scales the field motion of B pictures by the timing of the first B picture that it
+    /// sees, so neither starting late nor skipping one is sure to be exact.
+    fn remembers_b_pictures(&self) -> bool {
+        self.is_interlaced && !self.rules_out_b
+    }
+}
+
+struct Plane {
+    kind: u32,
+    seconds: i64,
+    ticks: u32,
+    is_coded: bool,
+}
+
+impl Plane {
+    fn parse(payload: &[u8], layer: &Layer) -> Option<Self> {
+        let mut bits = Bits::new(payload);
+        let kind = bits.read(2)?;
+        let mut seconds = 0;
+        while bits.flag()? {
+            seconds += 1;
+        }
+        bits.marker()?;
+        let ticks = bits.read(index_bits(layer.ticks_per_second).max(1))?;
+        bits.marker()?;
+        Some(Self {
+            kind,
+            seconds,
+            ticks,
+            is_coded: bits.flag()?,
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Mpeg4 {
+    headers: Headers<6>,
+    layer: Option<Layer>,
+    history: History,
+}
+
+#[derive(Clone, Default)]
+struct History {
+    order: Order,
+    /// The size of the last picture, once decoding has started.
+    size: Option<(u32, u32)>,
+    /// The second from which references count, and the one from which B pictures do.
+    second: i64,
+    b_second: i64,
+    /// The times of the last two references.
+    references: [Option<i64>; 2],
+    /// The last packet left a packed picture for the decoder to take up in place of the next.
+    holds_packed: bool,
+}
+
+impl History {
+    /// Advances the clock. Returns false for a B picture that FFmpeg drops because its time is
+    /// not between those of its references.
+    fn keeps_time(&mut self, plane: &Plane, layer: &Layer) -> bool {
+        let time = |second: i64| {
+            second
+                .wrapping_mul(layer.ticks_per_second.into())
+                .wrapping_add(plane.ticks.into())
+        };
+        if plane.kind != B {
+            self.b_second = self.second;
+            self.second += plane.seconds;
+            self.references = [self.references[1], Some(time(self.second))];
+            return true;
+        }
+        let [Some(past), Some(future)] = self.references else {
+            return true;
+        };
+        let time = time(self.b_second + plane.seconds);
+        past < time && time < future && future.abs_diff(past) <= u16::MAX.into()
+    }
+}
+
+impl Mpeg4 {
+    pub fn new(extradata: &[u8]) -> Self {
+        let mut mpeg4 = Self {
+            headers: Headers::new(),
+            layer: None,
+            history: History::default(),
+        };
+        mpeg4.load(extradata, Origin::Extradata);
+        mpeg4
+    }
+
+    fn load(&mut self, data: &[u8], origin: Origin) {
+        headers_of(data).for_each(|unit| _ = self.store(unit, origin));
+    }
+
+    fn store(&mut self, unit: &[u8], origin: Origin) -> Option<usize> {
+        let kind = kind_of(unit)?;
+        if self.headers.store(kind, unit, origin) && kind == LAYER {
+            self.layer = Layer::parse(unit);
+        }
+        Some(kind)
+    }
+
+    fn announces_packing(&self) -> bool {
+        self.headers
+            .get(DIVX)
+            .is_some_and(|text| trim_zeros(text).ends_with(b"p"))
+    }
+
+    fn read_plane(&mut self, payload: &[u8], facts: &mut Facts) -> Result<Role, Reason> {
+        let layer = self.layer.ok_or(NO_CONFIG)?;
+        let plane = Plane::parse(payload, &layer).ok_or(UNREADABLE)?;
+        let keeps_time = self.history.keeps_time(&plane, &layer);
+        if !plane.is_coded {
+            return Err("a picture is a placeholder that repeats the last one");
+        }
+        let previous = self.history.size;
+        if previous.is_none() && plane.kind != I {
+            return Err(NO_START);
+        }
+        self.history.size = Some(layer.size);
+        facts.order = self.history.order.place(plane.kind == B);
+        (facts.shows, facts.pictures) = (Shows::Frame, 1);
+        if plane.kind == I && !layer.remembers_b_pictures() {
+            facts.entry = if layer.rules_out_b {
+                Entry::Closed
+            } else {
+                Entry::Open
+            };
+        }
+        if !keeps_time {
+            facts.doubt("a B picture's time is not between those of its references");
+        }
+        if plane.kind == B && layer.low_delay {
+            facts.doubt(LOW_DELAY);
+        }
+        if previous.is_some_and(|previous| previous != layer.size) {
+            facts.doubt(NEW_FORMAT);
+        }
+        let is_disposable =
+            plane.kind == B && !self.announces_packing() && !layer.remembers_b_pictures();
+        Ok(if is_disposable {
+            Role::Disposable
+        } else {
+            Role::Chained
+        })
+    }
+}
+
+impl Reader for Mpeg4 {
+    fn inspect(&mut self, packet: &[u8], graph: &mut Graph) -> Facts {
+        const PACKED: Reason = "B pictures are packed";
+        let mut facts = Facts::NOTHING;
+        let mut units = Units::new(packet);
+        let (mut role, mut pinned) = (Err(NO_PICTURE), false);
+        for unit in units.by_ref() {
+            match *unit {
+                [PLANE, ref payload @ ..] => {
+                    role = self.read_plane(payload, &mut facts);
+                    break;
+                }
+                [GROUP, a, b, c, ..] => {
+                    let code = i64::from(u32::from_be_bytes([0, a, b, c]));
+                    self.history.second =
+                        ((code >> 19) * 60 + (code >> 13 & 63)) * 60 + (code >> 6 & 63);
+                    facts.irregular = facts.irregular.or((c & 0x10 != 0).then_some(BROKEN_LINK));
+                    pinned = true;
+                }
+                _ => {
+                    let kind = self.store(unit, Origin::Packet);
+                    facts.carries_config |= kind.is_some();
+                    facts.self_contained |= kind == Some(LAYER);
+                }
+            }
+        }
+        match role {
+            Ok(role) => {
+                _ = graph.add(
+                    Node {
+                        pinned,
+                        ..Node::frame(role, packet)
+                    },
+                    [],
+                )
+            }
+            Err(reason) => {
+                facts.shows = Shows::Unknown;
+                facts.doubt(reason);
+            }
+        }
+        if self.history.holds_packed {
+            facts.doubt(PACKED);
+        }
+        self.history.holds_packed = units.any(|unit| unit.first() == Some(&PLANE));
+        if self.history.holds_packed {
+            facts.irregular = Some(PACKED);
+        }
+        facts
+    }
+
+    fn restart(&mut self) {
+        self.history = History::default();
+    }
+
+    fn preamble(&self) -> Vec<u8> {
+        self.headers.preamble()
+    }
+
+    fn prime(&mut self, preamble: &[u8]) {
+        self.load(preamble, Origin::Preamble);
+    }
+
+    fn join(&self, preamble: &[u8], packet: &[u8]) -> Vec<u8> {
+        // Of two layer headers in one packet FFmpeg reads the first, so none may be doubled.
+        let own: Vec<usize> = headers_of(packet).filter_map(kind_of).collect();
+        let lacking = Units::new(preamble)
+            .filter(|unit| kind_of(unit).is_some_and(|kind| !own.contains(&kind)));
+        lacking
+            .flat_map(|unit| [&START_CODE, unit])
+            .chain([packet])
+            .collect::<Vec<_>>()
+            .concat()
+    }
+
+    fn may_reorder(&self) -> bool {
+        self.layer.is_none_or(|layer| !layer.rules_out_b)
+    }
+}

@@ -1,0 +1,109 @@
+//! What every codec's header reader does.
+
+use crate::graph::Graph;
+use crate::{Entry, Facts, PictureFormat, Shows};
+
+/// Why a packet is irregular.
+pub(crate) type Reason = &'static str;
+
+pub(crate) const UNREADABLE: Reason = "a header cannot be read";
+pub(crate) const NO_PICTURE: Reason = "a packet holds no picture";
+pub(crate) const NO_CONFIG: Reason = "a picture lacks its parameter sets or sequence header";
+pub(crate) const NO_START: Reason = "a picture comes before the first keyframe";
+pub(crate) const NO_FIRST_SLICE: Reason = "the first slice of a picture is missing";
+pub(crate) const NO_REFERENCE: Reason = "a reference picture is missing";
+pub(crate) const SEVERAL_FRAMES: Reason = "a packet holds several frames";
+pub(crate) const LONE_FIELD: Reason = "a field has no partner";
+
+/// The methods mean what [`Inspector`](crate::Inspector)'s do. The defaults suit a codec that has
+/// no lasting headers and never reorders.
+pub(crate) trait Reader {
+    /// Reads a packet that is not empty, and adds its pictures to `graph`.
+    fn inspect(&mut self, packet: &[u8], graph: &mut Graph) -> Facts;
+
+    /// Forgets all pictures and keeps the lasting headers.
+    fn restart(&mut self);
+
+    fn reconfigure(&mut self, _extradata: &[u8]) {}
+
+    fn preamble(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    fn prime(&mut self, _preamble: &[u8]) {}
+
+    fn join(&self, _preamble: &[u8], packet: &[u8]) -> Vec<u8> {
+        packet.to_vec()
+    }
+
+    fn format(&self) -> Option<PictureFormat> {
+        None
+    }
+
+    fn may_reorder(&self) -> bool {
+        false
+    }
+}
+
+impl Facts {
+    /// A packet that neither shows nor holds a picture.
+    pub(crate) const NOTHING: Self = Self {
+        shows: Shows::Nothing,
+        pictures: 0,
+        entry: Entry::No,
+        order: 0,
+        carries_config: false,
+        self_contained: false,
+        irregular: None,
+    };
+
+    /// A packet that holds one picture and shows it.
+    pub(crate) const FRAME: Self = Self {
+        shows: Shows::Frame,
+        pictures: 1,
+        ..Self::NOTHING
+    };
+
+    /// A frame that needs neither earlier pictures nor earlier headers.
+    pub(crate) const KEYFRAME: Self = Self {
+        entry: Entry::Closed,
+        self_contained: true,
+        ..Self::FRAME
+    };
+
+    pub(crate) fn unknown(reason: Reason) -> Self {
+        Self {
+            shows: Shows::Unknown,
+            irregular: Some(reason),
+            ..Self::FRAME
+        }
+    }
+
+    /// Makes the packet irregular. It stops being an entry, which also puts it in one group with
+    /// the pictures before it, whose output it may change.
+    pub(crate) fn doubt(&mut self, reason: Reason) {
+        self.irregular.get_or_insert(reason);
+        self.entry = Entry::No;
+    }
+}
+
+/// Whether a keyframe has been seen, for codecs with nothing else to remember.
+#[derive(Clone, Default)]
+pub(crate) struct Started(bool);
+
+impl Started {
+    /// The facts about a packet with one shown picture.
+    pub fn frame(&mut self, key: bool) -> Facts {
+        self.0 |= key;
+        match (key, self.0) {
+            (true, _) => Facts::KEYFRAME,
+            (false, true) => Facts::FRAME,
+            (false, false) => Facts::unknown(NO_START),
+        }
+    }
+}
+
+/// Whether a packet looks like a hole in a file.
+pub(crate) fn is_blank(packet: &[u8]) -> bool {
+    packet.iter().all(|&byte| byte == 0)
+}
