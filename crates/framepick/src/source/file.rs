@@ -18,11 +18,16 @@ pub(super) fn open(path: &Path, max_spool_bytes: u64, control: &Control) -> Resu
     // A blocking open of a pipe waits for a writer, beyond the reach of any time limit.
     let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
     let file = File::options().read(true).custom_flags(flags).open(path)?;
+    // Reads may block again: a pipe's are polled first.
+    fcntl_setfl(&file, OFlags::empty()).map_err(io::Error::from)?;
+    adopt(file, max_spool_bytes, control)
+}
+
+pub(super) fn adopt(file: File, max_spool_bytes: u64, control: &Control) -> Result<Arc<dyn Bytes>> {
     let metadata = file.metadata()?;
     if metadata.is_dir() {
         Err(io::Error::from(Errno::ISDIR).into())
     } else if metadata.is_file() {
-        fcntl_setfl(&file, OFlags::empty()).map_err(io::Error::from)?;
         let len = metadata.len();
         Ok(Arc::new(RegularFile { file, len }))
     } else {

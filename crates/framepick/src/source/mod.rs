@@ -13,6 +13,7 @@ mod tests;
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::fs::File;
 use std::io::{Read, Seek};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -73,6 +74,13 @@ impl Source {
         Self::new(path.display().to_string(), move |limit, control| {
             file::open(&path, limit, control)
         })
+    }
+
+    /// An open file, read from its start without moving its position.
+    ///
+    /// A pipe or a device is first copied to a temporary file.
+    pub fn file(file: File) -> Self {
+        Self::new("<file>", |limit, control| file::adopt(file, limit, control))
     }
 
     /// A whole video in memory. It is not copied.

@@ -71,6 +71,7 @@ fn every_kind_gives_the_same_bytes_to_many_threads() {
     thread::spawn(move || writer.write_all(&self::content()));
     for source in [
         Source::locate(file.path().as_os_str()),
+        Source::file(file.as_file().try_clone().unwrap()),
         Source::bytes(content.clone()),
         Source::reader(halting),
         Source::reader(File::from(std::os::fd::OwnedFd::from(pipe))),
