@@ -1,0 +1,1 @@
+"""The engine, held to its promises through the Python package."""

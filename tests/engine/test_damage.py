@@ -1,0 +1,143 @@
+"""Damaged files give what a serial decode gives, say so, and stay usable."""
+
+import random
+import warnings
+
+import pytest
+
+import corpus
+import framepick
+from corpus import oracle
+
+from .checks import (
+    assert_same_frames,
+    assert_sparse_equals_serial,
+    ignore_damage_warnings,
+    random_request,
+    skip_unless_comparable,
+)
+
+pytestmark = ignore_damage_warnings
+
+TRUNCATED = [name for name in corpus.DAMAGED if "truncated" in name]
+BLANKED = [name for name in corpus.DAMAGED if "blank" in name]
+CONCEALED = ["h264_noise.mp4", "h264_noise_in_keyframe.mkv", "mpeg2_noise.mkv", "mpeg4_noise.avi"]
+CORRUPTIBLE = [
+    *("plain_h264.mp4", "plain_h264.ts", "h264_open_gop.mp4", "h264_fragmented.mp4"),
+    *("plain_h264.flv", "plain_hevc.mkv", "hevc_open_gop.mp4", "plain_av1.mp4", "plain_vp8.webm"),
+    *("vp9_alt_ref.webm", "plain_mpeg2.mpg", "plain_mpeg4.avi", "plain_mjpeg.mov"),
+]
+
+
+def picture_hashes(video, order) -> dict[int, str | None]:
+    """The hash of each frame, or None for one that has no picture."""
+    hashes = {}
+    for index in order:
+        try:
+            hashes[index] = oracle.hash_planes(video.planes(index))
+        except framepick.DamagedFrameError:
+            hashes[index] = None
+    return hashes
+
+
+@pytest.mark.parametrize("name", corpus.DAMAGED)
+@pytest.mark.parametrize(("threads", "direction"), [(1, 1), (4, -1)])
+def test_the_readable_frames_are_ffmpegs(name, threads, direction):
+    path = corpus.path(name)
+    skip_unless_comparable(path)
+    video = framepick.open(path, threads=threads)
+    hashes = picture_hashes(video, range(len(video))[::direction])
+    assert [hashes[i] for i in sorted(hashes) if hashes[i]] == oracle.plane_hashes(path)
+
+
+@pytest.mark.parametrize("name", corpus.DAMAGED)
+@pytest.mark.parametrize("threads", [1, 4])
+def test_sparse_equals_serial_around_the_damage(name, threads):
+    rng = random.Random(threads)
+    length = len(framepick.open(corpus.path(name)))
+    requests = [[index] for index in range(36 + threads % 2, min(length, 84), 2)]
+    for indices in (*requests, [-1], *(random_request(rng, length) for _ in range(5))):
+        # A fresh reader each time has learnt nothing about the damage.
+        assert_sparse_equals_serial(framepick.open(corpus.path(name), threads=threads), indices)
+
+
+@pytest.mark.parametrize("name", TRUNCATED)
+@pytest.mark.parametrize("threads", [1, 8])
+def test_a_truncated_file_gives_the_frames_that_it_has(name, threads):
+    path = corpus.path(name)
+    skip_unless_comparable(path)
+    video = framepick.open(path, threads=threads)
+    assert len(video) == len(video[:]) == len(list(video)) == len(oracle.plane_hashes(path))
+
+
+@pytest.mark.parametrize("name", BLANKED)
+def test_a_packet_without_a_picture_keeps_its_number(name):
+    video = framepick.open(corpus.path(name))
+    assert len(video) == 100
+    with pytest.raises(framepick.DamagedFrameError, match=name):
+        video.frames(range(100))
+    assert len(video) == 100
+    assert [oracle.bar_number(frame) for frame in video[[10, 70, 99]]] == [10, 70, 99]
+
+
+def test_only_the_frame_without_a_picture_raises():
+    video = framepick.open(corpus.path("h264_blank_packet.mp4"))
+    hashes = picture_hashes(video, range(100))
+    assert [index for index, found in hashes.items() if not found] == [50]
+    with pytest.raises(framepick.DamagedFrameError, match="50"):
+        video[50]
+    seen = []
+    with pytest.raises(framepick.DamagedFrameError):
+        seen.extend(map(oracle.bar_number, video))
+    assert seen == list(range(50))
+
+
+@pytest.mark.parametrize("name", BLANKED)
+def test_nearest_gives_a_good_frame_under_its_real_number(name):
+    strict = framepick.open(corpus.path(name))
+    good = [index for index, found in picture_hashes(strict, range(100)).items() if found]
+    lenient = framepick.open(corpus.path(name), on_damage="nearest")
+    batch = lenient.frames(range(100))
+    for asked, given in enumerate(batch.indices):
+        assert abs(given - asked) == min(abs(index - asked) for index in good)
+    assert (batch.data == strict.serial(batch.indices).data).all()
+    assert batch.timestamps.tolist() == strict.timestamps[batch.indices].tolist()
+    for asked in set(range(100)) - set(good):
+        fresh = framepick.open(corpus.path(name), on_damage="nearest")
+        assert_same_frames(fresh.frames([asked]), batch, [asked])
+        assert (fresh[asked] == batch.data[asked]).all()
+    assert len(list(lenient)) == 100
+
+
+@pytest.mark.parametrize("name", CONCEALED)
+def test_concealed_frames_are_flagged_with_one_warning(name, capfd):
+    video = framepick.open(corpus.path(name))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert not video.frames(range(20)).damaged.any()
+        assert not caught
+        damaged = video.frames(range(100)).damaged
+        video.frames(range(100))
+    assert damaged[40:50].any()
+    assert not damaged[:38].any()
+    assert not damaged[64:].any()
+    assert [warning.category for warning in caught] == [framepick.DamageWarning]
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("name", CORRUPTIBLE)
+@pytest.mark.parametrize("seed", range(6))
+def test_after_random_corruption_sparse_equals_serial_or_both_raise(name, seed):
+    rng = random.Random(f"{name} {seed}")
+    data = bytearray(corpus.path(name).read_bytes())
+    for _ in range(rng.choice([1, 3, 10])):
+        at, size = rng.randrange(len(data) - 400), rng.choice([1, 8, 400])
+        data[at : at + size] = rng.choice([rng.randbytes(size), bytes(size)])
+    if rng.random() < 0.3:
+        del data[rng.randrange(len(data) // 2, len(data)) :]
+    for _ in range(4):
+        try:
+            video = framepick.open(bytes(data), threads=rng.choice([1, 4]))
+        except (framepick.FormatError, framepick.LimitError):
+            return
+        assert_sparse_equals_serial(video, random_request(rng, len(video)))
