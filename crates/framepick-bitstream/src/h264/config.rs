@@ -6,6 +6,7 @@ use super::slice::Pps;
 use super::sps::Sps;
 use super::{PPS, SEI, SPS};
 use crate::nal::{Framing, Messages, Origin, Sets, take_sized, write_x264_build};
+use crate::start_code::trim_zeros;
 
 #[derive(Clone, Default)]
 pub(super) struct Config {
@@ -54,6 +55,7 @@ impl Config {
 
     /// Stores a parameter set, and returns its id.
     pub fn store(&mut self, unit: &[u8], origin: Origin) -> Option<u32> {
+        let unit = trim_zeros(unit);
         let (header, payload) = unit.split_first()?;
         match header & 0x1f {
             SPS => {

@@ -11,7 +11,7 @@ use slice::{Picture, Slice, Structure};
 use sps::Sps;
 
 use crate::graph::{Graph, Node, Role};
-use crate::nal::{FILM_GRAIN, Messages, Origin, OutputOrder};
+use crate::nal::{FILM_GRAIN, Messages, NEW_SEQUENCE, Origin, OutputOrder};
 use crate::reader::{
     LONE_FIELD, NO_CONFIG, NO_FIRST_SLICE, NO_PICTURE, NO_START, Reader, Reason, SEVERAL_FRAMES,
     UNREADABLE,
@@ -47,6 +47,8 @@ struct History {
     counter: Counter,
     order: OutputOrder,
     first_field: Option<Picture>,
+    /// The last frame's. FFmpeg drops all references when it changes.
+    format: Option<PictureFormat>,
 }
 
 /// What the units of one packet have said so far.
@@ -138,6 +140,10 @@ impl History {
         }
         if first_field.is_some() {
             facts.doubt(LONE_FIELD);
+        }
+        let last_format = std::mem::replace(&mut self.format, sps.format);
+        if last_format.is_some() && last_format != sps.format && !picture.is_idr {
+            facts.doubt(NEW_SEQUENCE);
         }
         if !follows {
             facts.doubt("frame numbers skip or repeat");

@@ -1,10 +1,12 @@
 //! Follows the decoded picture buffer, to order pictures and find what each one needs.
 
+use std::sync::Arc;
+
 use super::rps::{MOST_REFERENCES, Reference};
 use super::slice::Picture;
 use super::sps::Sps;
 use crate::graph::{Graph, Node, NodeId};
-use crate::nal::{OutputOrder, unwrap_count};
+use crate::nal::{NEW_SEQUENCE, OutputOrder, unwrap_count};
 use crate::reader::{NO_REFERENCE, NO_START, Reason, UNREADABLE};
 use crate::{Entry, Facts, Shows};
 
@@ -31,8 +33,8 @@ pub(super) struct Buffer {
     anchor: Option<Stored>,
     irap: Option<Irap>,
     order: OutputOrder,
-    /// Frames may be waiting for their turn to be shown.
-    holds_frames_back: bool,
+    /// The last picture's.
+    sps: Option<Arc<Sps>>,
     /// An end of sequence unit came after the last picture.
     pub ended: bool,
 }
@@ -42,7 +44,7 @@ impl Buffer {
     pub fn add(
         &mut self,
         picture: &Picture,
-        sps: &Sps,
+        sps: &Arc<Sps>,
         node: Node,
         graph: &mut Graph,
     ) -> Result<Facts, Reason> {
@@ -53,6 +55,12 @@ impl Buffer {
         } else {
             self.irap.ok_or(NO_START)?
         };
+        if !self.sps.as_ref().is_some_and(|last| Arc::ptr_eq(last, sps)) {
+            // FFmpeg then empties its buffer, and skips the leading pictures that follow.
+            if self.sps.replace(sps.clone()).is_some() && !header.is_idr() {
+                facts.doubt(NEW_SEQUENCE);
+            }
+        }
         let count = if header.is_irap() {
             irap.count
         } else {
@@ -133,7 +141,8 @@ impl Buffer {
             Entry::Open
         };
         let drops = picture.drops_waiting_frames || (self.ended && !header.is_idr());
-        if begins_sequence && drops && self.holds_frames_back {
+        let frames_wait = self.sps.as_ref().is_some_and(|last| last.reorder_depth > 0);
+        if begins_sequence && drops && frames_wait {
             facts.doubt("a keyframe discards the frames still waiting to be shown");
         }
         if header.is_bla() {
@@ -146,7 +155,6 @@ impl Buffer {
             (self.pictures, self.anchor) = Default::default();
         }
         self.ended = false;
-        self.holds_frames_back = sps.reorder_depth > 0;
         let irap = Irap {
             count: self.count(picture, sps)?,
             is_start,

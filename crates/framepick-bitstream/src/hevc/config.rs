@@ -7,6 +7,7 @@ use super::sps::Sps;
 use super::{PPS, PREFIX_SEI, SPS, VPS};
 use crate::bits::{Bits, require};
 use crate::nal::{Framing, Messages, Origin, Sets, take_sized};
+use crate::start_code::trim_zeros;
 
 #[derive(Clone)]
 pub(super) struct Vps {
@@ -82,6 +83,7 @@ impl Config {
     /// Stores a parameter set, and returns its id. As in FFmpeg, a set needs the one that it
     /// refers to, and goes when that one changes.
     pub fn store(&mut self, unit: &[u8], origin: Origin) -> Option<u32> {
+        let unit = trim_zeros(unit);
         let (header, payload) = Header::split(unit)?;
         require(header.layer == 0)?;
         let stored = match header.kind {

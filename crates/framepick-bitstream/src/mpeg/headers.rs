@@ -8,6 +8,9 @@ use crate::start_code::{START_CODE, trim_zeros};
 /// Bounds the preamble. Decoders read less than this of any of these headers.
 const LONGEST: usize = 512;
 
+/// Stands for the zeros at the end of a header, which may be fields or any amount of stuffing.
+const PADDING: [u8; 2] = [0; 2];
+
 #[derive(Clone)]
 struct Header {
     unit: Arc<[u8]>,
@@ -29,17 +32,12 @@ impl<const KINDS: usize> Headers<KINDS> {
 
     /// Returns whether the header differs from the last of its kind.
     pub fn store(&mut self, kind: usize, unit: &[u8], origin: Origin) -> bool {
-        // Zeros at the end may be fields or padding, so they are kept but make no difference.
-        let unit = &unit[..unit.len().min(LONGEST)];
+        let unit = trim_zeros(&unit[..unit.len().min(LONGEST)]);
         match &mut self.0[kind] {
-            Some(header)
-                if trim_zeros(&header.unit) == trim_zeros(unit) && origin != Origin::Preamble =>
-            {
-                false
-            }
+            Some(header) if trim_zeros(&header.unit) == unit && origin != Origin::Preamble => false,
             slot => {
                 *slot = Some(Header {
-                    unit: unit.into(),
+                    unit: [unit, &PADDING].concat().into(),
                     in_preamble: origin != Origin::Extradata,
                 });
                 true

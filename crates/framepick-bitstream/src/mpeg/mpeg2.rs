@@ -263,10 +263,7 @@ impl Reader for Mpeg2 {
     }
 
     fn join(&self, preamble: &[u8], packet: &[u8]) -> Vec<u8> {
-        match Units::new(packet).next() {
-            Some([SEQUENCE, ..]) => packet.to_vec(),
-            _ => [preamble, packet].concat(),
-        }
+        [preamble, packet].concat()
     }
 
     fn may_reorder(&self) -> bool {

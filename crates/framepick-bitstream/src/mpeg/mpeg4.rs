@@ -178,7 +178,7 @@ impl Mpeg4 {
     fn store(&mut self, unit: &[u8], origin: Origin) -> Option<usize> {
         let kind = kind_of(unit)?;
         if self.headers.store(kind, unit, origin) && kind == LAYER {
-            self.layer = Layer::parse(unit);
+            self.layer = self.headers.get(LAYER).and_then(Layer::parse);
         }
         Some(kind)
     }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::Framing;
 use crate::bits::require;
-use crate::start_code::trim_zeros;
+use crate::reader::Reason;
+
+pub(crate) const NEW_SEQUENCE: Reason = "the sequence parameters change without an IDR picture";
 
 /// Bounds the preamble. Real sets, with all their scaling lists, stay far below it.
 const LARGEST: usize = 4096;
@@ -42,7 +44,8 @@ pub(crate) struct Stored {
 }
 
 impl<T> Sets<T> {
-    pub fn get(&self, id: u32) -> Option<&T> {
+    /// The same pointer for as long as the set stays unchanged.
+    pub fn get(&self, id: u32) -> Option<&Arc<T>> {
         let at = self.0.binary_search_by_key(&id, |set| set.id).ok()?;
         Some(&self.0[at].parsed)
     }
@@ -54,20 +57,20 @@ impl<T> Sets<T> {
     /// The set with this id or, without one, the only set.
     pub fn active_or_only(&self, id: Option<u32>) -> Option<&T> {
         match (id, &self.0[..]) {
-            (Some(id), _) => self.get(id),
+            (Some(id), _) => Some(self.get(id)?),
             (None, [only]) => Some(&only.parsed),
             (None, _) => None,
         }
     }
 
-    /// Stores `unit`. `parse` gives its id and meaning, and runs only if the bytes are new.
+    /// Stores `unit`, which has no padding. `parse` gives its id and meaning, and runs only if the
+    /// bytes are new.
     pub fn store(
         &mut self,
         unit: &[u8],
         origin: Origin,
         parse: impl FnOnce() -> Option<(u32, T)>,
     ) -> Option<Stored> {
-        let unit = trim_zeros(unit);
         if let Some(set) = self.0.iter_mut().find(|set| *set.unit == *unit) {
             set.in_preamble |= origin == Origin::Preamble;
             return Some(Stored {
