@@ -13,6 +13,7 @@ use crate::start_code::Units;
 use crate::{Entry, Facts, Shows};
 
 const PICTURE: u8 = 0x00;
+const USER_DATA: u8 = 0xb2;
 const SEQUENCE: u8 = 0xb3;
 const EXTENSION: u8 = 0xb5;
 const SEQUENCE_END: u8 = 0xb7;
@@ -32,6 +33,8 @@ pub(crate) struct Mpeg2 {
     headers: Headers<3>,
     /// A picture has loaded quantiser matrices, which last until the next sequence header.
     has_own_matrices: bool,
+    /// User data has named an encoder for which FFmpeg decodes all later pictures differently.
+    is_tmpgenc_xs: bool,
     history: History,
 }
 
@@ -77,6 +80,7 @@ impl Mpeg2 {
         let mut mpeg2 = Self {
             headers: Headers::new(),
             has_own_matrices: false,
+            is_tmpgenc_xs: false,
             history: History::default(),
         };
         mpeg2.load(extradata, Origin::Extradata);
@@ -149,6 +153,9 @@ impl Mpeg2 {
                 (unit.facts.carries_config, unit.facts.self_contained) = (true, true);
                 self.has_own_matrices = false;
             }
+            [USER_DATA, ..] => {
+                self.is_tmpgenc_xs |= data.windows(8).any(|text| text == b"\0TMPGEXS")
+            }
             [GROUP, _, _, _, flags, ..] => {
                 (unit.is_closed, unit.pinned) = (flags & 0x40 != 0, true);
                 if flags & 0x20 != 0 {
@@ -195,6 +202,9 @@ impl Mpeg2 {
             } else {
                 Entry::Open
             };
+        }
+        if self.is_tmpgenc_xs {
+            facts.doubt("user data changes how pictures are decoded");
         }
         if first_field.is_some() {
             facts.doubt(LONE_FIELD);

@@ -83,7 +83,7 @@ impl Layer {
     }
 
     /// FFmpeg scales the field motion of B pictures by the timing of the first B picture that it
-    /// sees, so neither starting late nor skipping one is sure to be exact.
+    /// sees, and drops those that do not fit. Starting late is therefore not sure to be exact.
     fn remembers_b_pictures(&self) -> bool {
         self.is_interlaced && !self.rules_out_b
     }
@@ -219,8 +219,10 @@ impl Mpeg4 {
         if previous.is_some_and(|previous| previous != layer.size) {
             facts.doubt(NEW_FORMAT);
         }
-        let is_disposable =
-            plane.kind == B && !self.announces_packing() && !layer.remembers_b_pictures();
+        if plane.kind == B && layer.remembers_b_pictures() {
+            facts.doubt("an interlaced B picture depends on the timing of earlier ones");
+        }
+        let is_disposable = plane.kind == B && !self.announces_packing();
         Ok(if is_disposable {
             Role::Disposable
         } else {

@@ -2,8 +2,8 @@
 
 use crate::reader::Reason;
 
-/// No decoder holds more pictures back.
-const DEEPEST: usize = 16;
+/// FFmpeg takes a frame that overtakes more frames than this for the start of a new count.
+const DEEPEST: usize = 15;
 
 /// The counts of the latest frames since counting last began anew.
 #[derive(Clone, Default)]

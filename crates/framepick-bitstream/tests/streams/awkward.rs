@@ -306,3 +306,38 @@ fn an_mpeg2_keyframe_that_changes_the_size_is_no_entry() {
         .extend(Clip::encode(6, &format!("{MPEG2} -s 64x64"), "m2v").packets);
     assert_eq!((clip.irregular(), clip.entries()), (vec![6], vec![0]));
 }
+
+#[test]
+fn state_that_no_preamble_holds_ends_all_entries() {
+    let mut mpeg2 = Clip::encode(30, MPEG2, "m2v");
+    let second = mpeg2.entries()[1];
+    mpeg2.packets[second].extend(b"\0\0\x01\xb2\0TMPGEXS\0");
+    assert_eq!(mpeg2.entries(), [0, second]);
+
+    let mut h264 = Clip::encode(40, X264, "h264");
+    h264.packets[20].splice(..0, [0, 0, 1, 6, 19, 2, 0x40, 0x40, 0x80]); // Film grain.
+    assert_eq!((h264.entries(), h264.irregular()[0]), (vec![0, 16], 20));
+
+    let mpeg4 = Clip::encode(30, &format!("{MPEG4} -flags +ildct+ilme"), "mp4");
+    assert_eq!((mpeg4.entries(), mpeg4.irregular()[0]), (vec![], 2));
+}
+
+#[test]
+fn mpeg2_fields_pair_up_within_and_across_packets() {
+    let clip = Clip::encode(4, MPEG2, "m2v");
+    let field = |structure: u8| {
+        let mut packet = clip.packets[1].clone();
+        let at = find_unit(&packet, |byte| byte == 0xb5) + 6;
+        packet[at] = packet[at] & !3 | structure;
+        packet
+    };
+    let with = |fields: Vec<Vec<u8>>| edited(&clip, |packets| _ = packets.splice(1..2, fields));
+    let together = with(vec![[field(1), field(2)].concat()]);
+    assert_eq!(together.scan(), clip.scan());
+    let apart = with(vec![field(2), field(1)]);
+    assert_eq!(
+        (apart.irregular(), apart.scan()[2].shows),
+        (vec![], Shows::SecondField)
+    );
+    assert_eq!(with(vec![field(1)]).irregular(), [2]);
+}
