@@ -2,7 +2,7 @@
 
 use framepick_ffmpeg::SampleModel;
 
-use super::kernels::{self, vectorized};
+use super::kernels::{self, RgbRow, vectorized};
 use super::sample::Sample;
 
 /// YUV to RGB, in 8192ths. All is rounded as libswscale rounds it, so that its bytes can be matched.
@@ -78,11 +78,8 @@ impl Color {
         match self {
             Self::Ready => {}
             Self::TruncatedYuv(matrix) => {
-                kernels::truncated_yuv(
-                    matrix,
-                    from.map(bytemuck::cast_slice),
-                    into.map(bytemuck::cast_slice_mut),
-                );
+                let into = RgbRow::Planes(into.map(bytemuck::cast_slice_mut));
+                kernels::truncated_yuv(matrix, from.map(bytemuck::cast_slice), into);
             }
             Self::RoundedYuv(matrix) => {
                 vectorized!(each_pixel(from, into, |yuv| rounded_yuv(matrix, yuv)))
@@ -90,6 +87,11 @@ impl Color {
             Self::DeepYuv(matrix, depth) => {
                 vectorized!(each_pixel(from, into, |yuv| deep_yuv(matrix, depth, yuv)))
             }
+            // 298 / 256 is near enough to 255 / 219, and the product fits 16 bits.
+            Self::LimitedLuma(8) => vectorized!(each_sample(from[0], into[0], |luma| {
+                let above_black = luma.into().clamp(16, 235) - 16;
+                T::wrap(((above_black * 298 + 128) >> 8).into())
+            })),
             Self::LimitedLuma(depth) => {
                 let unit = f32::from(1_u16 << (depth - 8));
                 let (black, gain) = (16.0 * unit, T::MAX.to_f32() / (219.0 * unit));

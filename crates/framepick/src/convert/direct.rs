@@ -6,7 +6,7 @@ use super::color::{Color, Matrix};
 use super::plane::Plane;
 use super::render::{Image, Renderer};
 use super::sample::Sample;
-use super::{Format, Geometry, Output, Recipe};
+use super::{Format, Geometry, Output, Recipe, kernels};
 
 /// The planes that `format` needs, if they are stored plainly. `T` must suit the depth.
 pub(super) fn image<'a, T: Sample>(
@@ -80,7 +80,9 @@ impl Proofs {
     /// Whether the direct route gives libswscale's RGB for such pictures. That depends on the
     /// version, the build and the processor, so it is tried on noise at first sight.
     pub(super) fn matches_swscale(&mut self, picture: &Picture, model: &SampleModel) -> bool {
-        if model.depth != 8 || !(model.chroma_shift == (0, 0) || takes_shortcut(picture, model)) {
+        // Without AVX2, libswscale's shortcut is the faster of the two.
+        let beats_shortcut = takes_shortcut(picture, model) && kernels::has_avx2();
+        if model.depth != 8 || !(model.chroma_shift == (0, 0) || beats_shortcut) {
             return false;
         }
         let kind = Kind {

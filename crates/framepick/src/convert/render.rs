@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::color::Color;
-use super::kernels::{self, vectorized};
+use super::kernels::{self, RgbRow};
 use super::plane::{Plane, Scratch, Window, covering};
 use super::resample::Resampler;
 use super::sample::Sample;
 use super::weights::Stretch;
-use super::{Format, Recipe, pack};
+use super::{Format, Layout, Recipe, pack};
 
 /// A picture as planes: grey or three components, then alpha if it is wanted and there is any.
 pub(super) struct Image<'a, T> {
@@ -69,8 +69,66 @@ impl Renderer {
                 rows: x.start - left..even.columns.len(),
             };
         }
-        write_rows(recipe, &planes, image.color, &window, &mut self.rows, frame);
+        if !color_in_place(recipe, &planes, image.color, &window, frame) {
+            write_rows(recipe, &planes, image.color, &window, &mut self.rows, frame);
+        }
     }
+}
+
+/// The rows of the window in the order in which they are shown.
+fn shown_rows(recipe: &Recipe, window: &Window) -> impl Iterator<Item = usize> {
+    let (Range { start, end }, reversed) = (window.rows.clone(), recipe.orientation.reverses().1);
+    (start..end).map(move |row| {
+        if reversed {
+            end - 1 - (row - start)
+        } else {
+            row
+        }
+    })
+}
+
+/// Converts colours straight into the frame, where nothing has to follow that step.
+fn color_in_place<T: Sample>(
+    recipe: &Recipe,
+    planes: &[Plane<T>],
+    color: Color,
+    window: &Window,
+    frame: &mut [u8],
+) -> bool {
+    let is_last_step = recipe.format == Format::Rgb
+        && color.arity() == (3, 3)
+        && recipe.dtype().bytes() == size_of::<T>()
+        && !recipe.orientation.reverses().0
+        && window.columns.start.is_multiple_of(2);
+    if !is_last_step {
+        return false;
+    }
+    let (width, area) = (
+        window.columns.len(),
+        window.columns.len() * window.rows.len(),
+    );
+    let rows = shown_rows(recipe, window)
+        .map(|y| [0, 1, 2].map(|plane| planes[plane].row(y, &window.columns)));
+    match (recipe.layout, color) {
+        (Layout::Nchw, _) => {
+            let (red, rest) = bytemuck::cast_slice_mut(frame).split_at_mut(area);
+            let (green, blue) = rest.split_at_mut(area);
+            for (yuv, at) in rows.zip((0..area).step_by(width)) {
+                color.apply(yuv, [&mut red[at..], &mut green[at..], &mut blue[at..]]);
+            }
+        }
+        (Layout::Nhwc, Color::TruncatedYuv(matrix)) => {
+            for (yuv, pixels) in rows.zip(frame.chunks_exact_mut(3 * width)) {
+                kernels::truncated_yuv(
+                    matrix,
+                    yuv.map(bytemuck::cast_slice),
+                    RgbRow::Pixels(pixels),
+                );
+            }
+        }
+        (Layout::Nhwc, _) => return false,
+    }
+    true
 }
 
 fn transposed<'a, T: Sample>(
@@ -107,9 +165,9 @@ fn write_rows<T: Sample>(
     scratch: &mut Scratch,
     frame: &mut [u8],
 ) {
-    let (reverses_x, reverses_y) = recipe.orientation.reverses();
-    let (width, height) = (window.columns.len(), window.rows.len());
-    let read: Range<usize> = window.columns.start & !1..window.columns.end;
+    let (width, reverses_x) = (window.columns.len(), recipe.orientation.reverses().0);
+    // As for transposing, the start must be even.
+    let read = window.columns.start & !1..window.columns.end;
     let (consumed, made) = color.arity();
     let order: &[usize] = match (recipe.format, planes.len() - consumed + made) {
         (Format::Gray, _) => &[0],
@@ -126,8 +184,7 @@ fn write_rows<T: Sample>(
     let (pixels, opaque) = rest.split_at_mut(4 * stride);
     opaque.fill(T::MAX);
 
-    for y in 0..height {
-        let row = window.rows.start + if reverses_y { height - 1 - y } else { y };
+    for (y, row) in shown_rows(recipe, window).enumerate() {
         let source = |plane: usize| {
             planes
                 .get(plane)
@@ -150,17 +207,10 @@ fn write_rows<T: Sample>(
             };
             *channel = &samples[read.len() - width..read.len()];
             if reverses_x {
-                vectorized!(reverse(channel, spare));
+                kernels::reverse(channel, spare);
                 *channel = &spare[..width];
             }
         }
         pack::write_row(recipe, y, &channels[..order.len()], pixels, frame);
-    }
-}
-
-#[inline(always)]
-fn reverse<T: Copy>(from: &[T], into: &mut [T]) {
-    for (into, &from) in into.iter_mut().zip(from.iter().rev()) {
-        *into = from;
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::kernels::{self, BLOCK};
+use super::kernels::{self, BLOCK, TILE};
 use super::plane::{Plane, Scratch};
 use super::sample::Sample;
 use super::weights::{Stretch, Weights};
@@ -54,7 +54,7 @@ impl Resampler {
             kernels::transpose(
                 Plane::new(strip, strip_stride),
                 input_width,
-                rows.next_multiple_of(BLOCK / 2),
+                rows.next_multiple_of(TILE),
                 turned,
                 BLOCK,
             );

@@ -118,8 +118,10 @@ fn full_size_rgb_is_libswscales() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 fn common_formats_take_the_direct_route() {
+    if !kernels::has_avx2() {
+        return;
+    }
     for kind in ["420", "420 XCOLORRANGE=FULL", "422", "444", "mono"] {
         let picture = picture(kind, 64, 48);
         let model = picture.sample_model().unwrap();

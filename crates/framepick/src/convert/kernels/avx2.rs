@@ -8,7 +8,14 @@ use std::ops::Range;
 use bytemuck::{Pod, cast, pod_read_unaligned};
 use pulp::x86::V3;
 
-use super::{BLOCK, Matrix, Plane, Table, TapPair, block_starts, portable};
+use super::{Matrix, Plane, RgbRow, TILE, Table, TapPair, block_starts, portable};
+
+/// Compiles `work` for AVX2. The `FnOnce` bound matters: a closure of another kind is called
+/// through a shim that may not be inlined, and then each instruction becomes a call.
+#[inline(always)]
+pub(super) fn run(simd: V3, work: impl FnOnce()) {
+    simd.vectorize(work);
+}
 
 #[inline(always)]
 fn load<V: Pod>(bytes: &[u8], at: usize) -> V {
@@ -78,18 +85,19 @@ impl Terms {
         avx2._mm256_shuffle_epi8(avx2._mm256_packus_epi16(even, odd), cast([ALTERNATE; 2]))
     }
 
+    /// Red, green and blue of 32 pixels, from `C` samples of each chroma.
     #[inline(always)]
-    fn rgb<const HALF_CHROMA: bool>(self, [y, u, v]: [&[u8]; 3], x: usize) -> [__m256i; 3] {
+    fn rgb<const C: usize>(self, y: &[u8; 32], u: &[u8; C], v: &[u8; C]) -> [__m256i; 3] {
         let avx2 = self.0.avx2;
-        let (even, odd) = if HALF_CHROMA {
-            let u = avx2._mm256_cvtepu8_epi16(load(u, x / 2));
-            let shared = self.chroma(u, avx2._mm256_cvtepu8_epi16(load(v, x / 2)));
+        let (even, odd) = if C == 16 {
+            let u = avx2._mm256_cvtepu8_epi16(load(u, 0));
+            let shared = self.chroma(u, avx2._mm256_cvtepu8_epi16(load(v, 0)));
             (shared, shared)
         } else {
-            let (u, v) = (self.split(load(u, x)), self.split(load(v, x)));
+            let (u, v) = (self.split(load(u, 0)), self.split(load(v, 0)));
             (self.chroma(u.0, v.0), self.chroma(u.1, v.1))
         };
-        let y = self.split(load(y, x));
+        let y = self.split(load(y, 0));
         let luma = (self.luma(y.0), self.luma(y.1));
         [
             self.join(luma, even[0], odd[0]),
@@ -97,32 +105,50 @@ impl Terms {
             self.join(luma, even[2], odd[2]),
         ]
     }
+
+    /// Converts the whole blocks from the even pixel `x` onwards.
+    #[inline(always)]
+    fn blocks<const C: usize>(self, [y, u, v]: [&[u8]; 3], x: usize, into: &mut RgbRow) {
+        let [u, v] = [&u[x * C / 32..], &v[x * C / 32..]];
+        let chroma = u.as_chunks::<C>().0.iter().zip(v.as_chunks::<C>().0);
+        let yuv = y[x..].as_chunks().0.iter().zip(chroma);
+        match into {
+            RgbRow::Planes([red, green, blue]) => {
+                let red = red[x..].as_chunks_mut::<32>().0.iter_mut();
+                let into = red
+                    .zip(green[x..].as_chunks_mut::<32>().0)
+                    .zip(blue[x..].as_chunks_mut::<32>().0);
+                for ((y, (u, v)), ((red, green), blue)) in yuv.zip(into) {
+                    [*red, *green, *blue] = cast(self.rgb(y, u, v));
+                }
+            }
+            RgbRow::Pixels(pixels) => {
+                for ((y, (u, v)), pixels) in yuv.zip(pixels[3 * x..].as_chunks_mut::<96>().0) {
+                    store(pixels, 0, interleaved(self.0, self.rgb(y, u, v)));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn row<const C: usize>(self, yuv: [&[u8]; 3], into: &mut RgbRow) {
+        self.blocks::<C>(yuv, 0, into);
+        let even = yuv[0].len() & !1;
+        if !even.is_multiple_of(32) {
+            self.blocks::<C>(yuv, even - 32, into);
+        }
+    }
 }
 
 #[inline(always)]
-pub(super) fn truncated_yuv(simd: V3, matrix: Matrix, yuv: [&[u8]; 3], rgb: [&mut [u8]; 3]) {
-    let ([y, u, v], [red, green, blue]) = (yuv, rgb);
-    let (terms, is_half) = (Terms(simd, matrix), u.len() < y.len());
-    // Blocks start on even pixels, where shared chroma starts.
-    let even = y.len() & !1;
-    for x in block_starts(even, 32) {
-        let rgb = if is_half {
-            terms.rgb::<true>(yuv, x)
-        } else {
-            terms.rgb::<false>(yuv, x)
-        };
-        store(red, x, rgb[0]);
-        store(green, x, rgb[1]);
-        store(blue, x, rgb[2]);
+pub(super) fn truncated_yuv(simd: V3, matrix: Matrix, yuv: [&[u8]; 3], mut into: RgbRow) {
+    let width = yuv[0].len();
+    if yuv[1].len() < width {
+        Terms(simd, matrix).row::<16>(yuv, &mut into);
+    } else {
+        Terms(simd, matrix).row::<32>(yuv, &mut into);
     }
-    if even < y.len() {
-        let last = [&y[even..], &u[u.len() - 1..], &v[v.len() - 1..]];
-        portable::truncated_yuv(
-            matrix,
-            last,
-            [&mut red[even..], &mut green[even..], &mut blue[even..]],
-        );
-    }
+    portable::truncated_yuv(matrix, yuv, width & !1, into);
 }
 
 /// Sample `n` of a channel belongs at byte `3n + channel` of 48. Since 3 and 16 have no common
@@ -156,7 +182,7 @@ fn weave(simd: V3, first: __m256i, second: __m256i, third: __m256i) -> __m256i {
 }
 
 #[inline(always)]
-fn store_pixels(simd: V3, [a, b, c]: [__m256i; 3], into: &mut [u8], x: usize) {
+fn interleaved(simd: V3, [a, b, c]: [__m256i; 3]) -> [__m256i; 3] {
     let avx2 = simd.avx2;
     let a = avx2._mm256_shuffle_epi8(a, cast(const { spread(0) }));
     let b = avx2._mm256_shuffle_epi8(b, cast(const { spread(1) }));
@@ -166,28 +192,31 @@ fn store_pixels(simd: V3, [a, b, c]: [__m256i; 3], into: &mut [u8], x: usize) {
         weave(simd, b, c, a),
         weave(simd, c, a, b),
     ];
-    let pixels = [
+    [
         avx2._mm256_permute2x128_si256::<0x20>(thirds[0], thirds[1]),
         avx2._mm256_permute2x128_si256::<0x30>(thirds[2], thirds[0]),
         avx2._mm256_permute2x128_si256::<0x31>(thirds[1], thirds[2]),
-    ];
-    store(into, 3 * x, pixels);
+    ]
 }
 
 #[inline(always)]
 pub(super) fn interleave3(simd: V3, [a, b, c]: [&[u8]; 3], into: &mut [u8]) {
     for x in block_starts(a.len(), 32) {
-        store_pixels(simd, [load(a, x), load(b, x), load(c, x)], into, x);
+        store(
+            into,
+            3 * x,
+            interleaved(simd, [load(a, x), load(b, x), load(c, x)]),
+        );
     }
 }
 
-/// Zips row `n` with row `n + 8`. Four such rounds transpose each lane's 16 by 16 bytes.
+/// Zips row `n` with row `n + 4`, byte by byte.
 #[inline(always)]
-fn zip_rows(simd: V3, rows: [__m256i; 16]) -> [__m256i; 16] {
+fn zip_rows(simd: V3, rows: [__m256i; 8]) -> [__m256i; 8] {
     let mut zipped = rows;
-    for n in 0..8 {
-        zipped[2 * n] = simd.avx2._mm256_unpacklo_epi8(rows[n], rows[n + 8]);
-        zipped[2 * n + 1] = simd.avx2._mm256_unpackhi_epi8(rows[n], rows[n + 8]);
+    for n in 0..4 {
+        zipped[2 * n] = simd.avx2._mm256_unpacklo_epi8(rows[n], rows[n + 4]);
+        zipped[2 * n + 1] = simd.avx2._mm256_unpackhi_epi8(rows[n], rows[n + 4]);
     }
     zipped
 }
@@ -201,27 +230,32 @@ pub(super) fn transpose(
     into: &mut [u8],
     into_stride: usize,
 ) {
-    for y in block_starts(height, 32) {
-        for x in block_starts(width, 16) {
-            let mut rows = [splat(0); 16];
+    for y in block_starts(height, TILE) {
+        let band: [&[u8]; TILE] =
+            std::array::from_fn(|n| &plane.data[(y + n) * plane.stride..][..width]);
+        for x in block_starts(width, TILE) {
+            // Each lane takes eight rows of the tile.
+            let mut rows = [splat(0); 8];
             for (n, row) in rows.iter_mut().enumerate() {
-                let at = (y + n) * plane.stride + x;
-                let (upper, lower): (__m128i, __m128i) = (
-                    load(plane.data, at),
-                    load(plane.data, at + 16 * plane.stride),
-                );
-                *row = simd.avx._mm256_set_m128i(lower, upper);
+                *row = simd
+                    .avx
+                    ._mm256_set_m128i(load(band[n + 8], x), load(band[n], x));
             }
-            let columns = zip_rows(simd, zip_rows(simd, zip_rows(simd, zip_rows(simd, rows))));
-            for (n, &column) in columns.iter().enumerate() {
-                store(into, (x + n) * into_stride + y, column);
+            // After three rounds, a lane holds its eight rows of two columns.
+            let halves = zip_rows(simd, zip_rows(simd, zip_rows(simd, rows)));
+            for (n, &halves) in halves.iter().enumerate() {
+                let columns: [__m128i; 2] =
+                    cast(simd.avx2._mm256_permute4x64_epi64::<0b11_01_10_00>(halves));
+                store(into, (x + 2 * n) * into_stride + y, columns[0]);
+                store(into, (x + 2 * n + 1) * into_stride + y, columns[1]);
             }
         }
     }
 }
 
+/// Works on `N` vectors of a row at once.
 #[inline(always)]
-pub(super) fn mix_bytes(
+pub(super) fn mix_bytes<const N: usize>(
     simd: V3,
     plane: Plane<u8>,
     width: usize,
@@ -236,16 +270,16 @@ pub(super) fn mix_bytes(
     let lift = splat(0x8080_u16 as i16);
     for (row, output) in outputs.enumerate() {
         let pairs = pairs.of(output);
-        for x in block_starts(width, BLOCK) {
-            let mut sums = [[lift; 2]; 2];
+        for x in block_starts(width, 32 * N) {
+            let mut sums = [[lift; 2]; N];
             for pair in pairs {
                 let weights = splat(i16::from_le_bytes(pair.weights));
-                let a: [__m256i; 2] = load(plane.data, pair.inputs[0] * plane.stride + x);
-                let b: [__m256i; 2] = load(plane.data, pair.inputs[1] * plane.stride + x);
-                for (half, [low, high]) in sums.iter_mut().enumerate() {
+                let a: [__m256i; N] = load(plane.data, pair.inputs[0] * plane.stride + x);
+                let b: [__m256i; N] = load(plane.data, pair.inputs[1] * plane.stride + x);
+                for (n, [low, high]) in sums.iter_mut().enumerate() {
                     let (a, b) = (
-                        avx2._mm256_xor_si256(a[half], lift),
-                        avx2._mm256_xor_si256(b[half], lift),
+                        avx2._mm256_xor_si256(a[n], lift),
+                        avx2._mm256_xor_si256(b[n], lift),
                     );
                     let (first, last) = (
                         avx2._mm256_unpacklo_epi8(a, b),
@@ -255,7 +289,7 @@ pub(super) fn mix_bytes(
                     *high = avx2._mm256_add_epi16(*high, avx2._mm256_maddubs_epi16(weights, last));
                 }
             }
-            let mut bytes = [lift; 2];
+            let mut bytes = [lift; N];
             for (bytes, [low, high]) in bytes.iter_mut().zip(sums) {
                 *bytes = avx2._mm256_packus_epi16(
                     avx2._mm256_srli_epi16::<8>(low),

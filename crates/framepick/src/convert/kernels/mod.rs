@@ -13,6 +13,8 @@ use super::weights::{Table, Tap, TapPair};
 
 /// The samples of a row that are mixed at once.
 pub(super) const BLOCK: usize = 64;
+/// The side of the squares that are transposed at once.
+pub(super) const TILE: usize = 16;
 
 /// Evaluates an expression that is compiled once for each set of vector instructions.
 /// What it calls must be `#[inline(always)]` to take part.
@@ -30,28 +32,47 @@ pub(super) use vectorized;
 pub(super) fn dispatch(work: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = pulp::x86::V3::try_new() {
-        return simd.vectorize(work);
+        return avx2::run(simd, work);
     }
     work();
 }
 
+pub(super) fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return pulp::x86::V3::is_available();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Returns through the named AVX2 kernel, if the processor has it and the rows are long enough.
 macro_rules! prefer_avx2 {
-    ($fits:expr, $kernel:ident($($argument:expr),*)) => {
+    ($fits:expr, $kernel:ident$(::<$size:literal>)?($($argument:expr),*)) => {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = pulp::x86::V3::try_new().filter(|_| $fits) {
-            return simd.vectorize(
+            return avx2::run(
+                simd,
                 #[inline(always)]
-                || avx2::$kernel(simd, $($argument),*),
+                || avx2::$kernel$(::<$size>)?(simd, $($argument),*),
             );
         }
     };
 }
 
+/// Where a row of colours goes.
+pub(super) enum RgbRow<'a> {
+    Planes([&'a mut [u8]; 3]),
+    Pixels(&'a mut [u8]),
+}
+
 /// One row of `Color::TruncatedYuv`. Chroma is as long as luma, or half of that rounded up.
-pub(super) fn truncated_yuv(matrix: Matrix, yuv: [&[u8]; 3], rgb: [&mut [u8]; 3]) {
-    prefer_avx2!(yuv[0].len() >= 32, truncated_yuv(matrix, yuv, rgb));
-    portable::truncated_yuv(matrix, yuv, rgb);
+pub(super) fn truncated_yuv(matrix: Matrix, yuv: [&[u8]; 3], into: RgbRow) {
+    prefer_avx2!(yuv[0].len() >= 32, truncated_yuv(matrix, yuv, into));
+    portable::truncated_yuv(matrix, yuv, 0, into);
+}
+
+/// Copies a row from right to left.
+pub(super) fn reverse<T: Sample>(from: &[T], into: &mut [T]) {
+    vectorized!(portable::reverse(from, into));
 }
 
 /// Makes pixels of three rows.
@@ -85,7 +106,7 @@ pub(super) fn transpose<T: Sample>(
     into_stride: usize,
 ) {
     prefer_avx2!(
-        T::IS_BYTE && width >= 16 && height >= 32,
+        T::IS_BYTE && width.min(height) >= TILE,
         transpose(
             Plane::new(bytemuck::cast_slice(plane.data), plane.stride),
             width,
@@ -123,8 +144,12 @@ pub(super) fn mix_bytes(
     into_stride: usize,
 ) {
     prefer_avx2!(
-        width >= BLOCK,
-        mix_bytes(plane, width, pairs, outputs, into, into_stride)
+        width >= 128,
+        mix_bytes::<4>(plane, width, pairs, outputs, into, into_stride)
+    );
+    prefer_avx2!(
+        width >= 64,
+        mix_bytes::<2>(plane, width, pairs, outputs, into, into_stride)
     );
     for (output, row) in outputs.zip(into.chunks_mut(into_stride)) {
         portable::mix_bytes(plane, pairs.of(output), &mut row[..width]);

@@ -1,26 +1,42 @@
 //! The inner loops in plain Rust, shaped so that the compiler vectorises them.
 
-use super::{BLOCK, Matrix, Plane, Sample, Tap, TapPair, block_starts};
+use super::{BLOCK, Matrix, Plane, RgbRow, Sample, Tap, TapPair, block_starts};
 
+/// Converts from pixel `first` onwards.
 #[inline(always)]
-pub(super) fn truncated_yuv(matrix: Matrix, [y, u, v]: [&[u8]; 3], rgb: [&mut [u8]; 3]) {
+pub(super) fn truncated_yuv(matrix: Matrix, [y, u, v]: [&[u8]; 3], first: usize, mut into: RgbRow) {
     let term = |sample: u8, zero: i16, gain: i16| {
         ((i32::from((i16::from(sample) - zero) << 3) * i32::from(gain)) >> 16) as i16
     };
     let shift = usize::from(u.len() < y.len());
-    let [red, green, blue] = rgb;
-    let pixels = y.iter().zip(red).zip(green).zip(blue).enumerate();
-    for (x, (((&y, red), green), blue)) in pixels {
+    for x in first..y.len() {
         let (luma, u, v) = (
-            term(y, matrix.black, matrix.luma),
+            term(y[x], matrix.black, matrix.luma),
             u[x >> shift],
             v[x >> shift],
         );
         let finish = |chroma: i16| (luma + chroma).clamp(0, 255) as u8;
-        *red = finish(term(v, 128, matrix.v_in_red));
-        *green = finish(term(u, 128, matrix.u_in_green) + term(v, 128, matrix.v_in_green));
-        *blue = finish(term(u, 128, matrix.u_in_blue));
+        let rgb = [
+            finish(term(v, 128, matrix.v_in_red)),
+            finish(term(u, 128, matrix.u_in_green) + term(v, 128, matrix.v_in_green)),
+            finish(term(u, 128, matrix.u_in_blue)),
+        ];
+        match &mut into {
+            RgbRow::Planes([red, green, blue]) => [red[x], green[x], blue[x]] = rgb,
+            RgbRow::Pixels(pixels) => pixels[3 * x..][..3].copy_from_slice(&rgb),
+        }
     }
+}
+
+#[inline(always)]
+pub(super) fn reverse<T: Copy>(from: &[T], into: &mut [T]) {
+    let (head, blocks) = from.as_rchunks::<32>();
+    let (into_blocks, into_tail) = into[..from.len()].as_chunks_mut::<32>();
+    for (into, from) in into_blocks.iter_mut().zip(blocks.iter().rev()) {
+        *into = std::array::from_fn(|n| from[31 - n]);
+    }
+    into_tail.copy_from_slice(head);
+    into_tail.reverse();
 }
 
 #[inline(always)]
