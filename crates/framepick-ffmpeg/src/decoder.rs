@@ -20,6 +20,8 @@ pub struct DecoderSettings {
     /// Go on through damage as a player does. Otherwise damage is reported as early as it can be,
     /// and the pictures after it are of no use.
     pub tolerant: bool,
+    /// Decoding begins at a proved entry point, not at the start of the stream.
+    pub mid_stream: bool,
     /// Larger pictures are refused before they are allocated.
     pub max_pixels: u64,
 }
@@ -95,6 +97,7 @@ impl Decoder {
         &mut self,
         data: &[u8],
         tag: u64,
+        claims_key: bool,
         side_data: &[&SideData],
         pictures: &mut VecDeque<Picture>,
     ) -> Result<(), Error> {
@@ -112,6 +115,8 @@ impl Decoder {
                 .data
                 .copy_from_nonoverlapping(data.as_ptr(), data.len());
             (*packet).pts = tag as i64;
+            // A few decoders, PNG's among them, go by the container's flag.
+            (*packet).flags = if claims_key { sys::AV_PKT_FLAG_KEY } else { 0 };
             for item in side_data {
                 let copy = sys::av_packet_new_side_data(packet, item.kind.raw(), item.bytes.len());
                 if copy.is_null() {
@@ -220,7 +225,13 @@ fn configure(context: &mut sys::AVCodecContext, codec: &str, settings: DecoderSe
     match codec {
         // Left to guess the reorder depth, the decoder drops the frames that prove it wrong, and
         // which those are depends on where it started.
-        "h264" => context.strict_std_compliance = sys::FF_COMPLIANCE_STRICT,
+        "h264" => {
+            context.strict_std_compliance = sys::FF_COMPLIANCE_STRICT;
+            // After a recovery point, frames that are still held at the drain would be withheld.
+            if settings.mid_stream {
+                context.flags2 |= sys::AV_CODEC_FLAG2_SHOW_ALL;
+            }
+        }
         // These swallow a broken slice unless told otherwise.
         "hevc" | "mpeg1video" | "mpeg2video" if !settings.tolerant => {
             context.err_recognition |= sys::AV_EF_EXPLODE;

@@ -1,7 +1,7 @@
-//! Cancellation, time limits, progress and the byte counter of one call.
+//! Cancellation, time limits, progress and the counters of one call.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -37,6 +37,30 @@ pub trait Observer: Send + Sync {
     }
 }
 
+/// The work that a call did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Every coded picture that was reconstructed, wanted or not.
+    pub pictures_decoded: u64,
+    /// Bytes taken from the source.
+    pub bytes_read: u64,
+    /// The reason for each step down to a slower, surer path.
+    pub fallbacks: Vec<String>,
+}
+
+/// Keeps a list of reasons short and free of repeats.
+pub(crate) fn add_reason(reasons: &mut Vec<String>, reason: String) {
+    if reasons.len() < 64 && !reasons.contains(&reason) {
+        reasons.push(reason);
+    }
+}
+
+/// Locks a mutex whose data stays sound even if a holder panicked.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Shared by all the threads that work on one call.
 #[derive(Clone)]
 pub(crate) struct Control(Arc<State>);
@@ -50,6 +74,8 @@ struct State {
     next_poll_ms: AtomicU64,
     next_report_ms: AtomicU64,
     bytes_read: AtomicU64,
+    pictures: AtomicU64,
+    fallbacks: Mutex<Vec<String>>,
 }
 
 impl Control {
@@ -64,6 +90,8 @@ impl Control {
             next_poll_ms: AtomicU64::new(interval),
             next_report_ms: AtomicU64::new(interval),
             bytes_read: AtomicU64::new(0),
+            pictures: AtomicU64::new(0),
+            fallbacks: Mutex::default(),
         }))
     }
 
@@ -109,8 +137,31 @@ impl Control {
         self.0.bytes_read.fetch_add(bytes, Relaxed);
     }
 
-    pub(crate) fn bytes_read(&self) -> u64 {
-        self.0.bytes_read.load(Relaxed)
+    pub(crate) fn count_pictures(&self, pictures: u64) {
+        self.0.pictures.fetch_add(pictures, Relaxed);
+    }
+
+    pub(crate) fn note_fallback(&self, reason: impl Into<String>) {
+        add_reason(&mut lock(&self.0.fallbacks), reason.into());
+    }
+
+    /// Counts work that was done for this call under another control.
+    pub(crate) fn add(&self, stats: Stats) {
+        self.count_bytes(stats.bytes_read);
+        self.count_pictures(stats.pictures_decoded);
+        stats
+            .fallbacks
+            .into_iter()
+            .for_each(|reason| self.note_fallback(reason));
+    }
+
+    /// The work counted since this was last asked.
+    pub(crate) fn take_stats(&self) -> Stats {
+        Stats {
+            pictures_decoded: self.0.pictures.swap(0, Relaxed),
+            bytes_read: self.0.bytes_read.swap(0, Relaxed),
+            fallbacks: std::mem::take(&mut lock(&self.0.fallbacks)),
+        }
     }
 
     fn observer(&self) -> Option<&dyn Observer> {

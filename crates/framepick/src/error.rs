@@ -69,6 +69,11 @@ impl Error {
         self.kind
     }
 
+    /// The name of the video or file that the error is about.
+    pub fn subject(&self) -> Option<&str> {
+        self.subject.as_deref()
+    }
+
     /// The I/O error behind this one, as the system or the caller's own reader returned it.
     pub fn io_error(&self) -> Option<&io::Error> {
         self.io.as_ref()
@@ -101,3 +106,29 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<framepick_ffmpeg::Error> for Error {
+    fn from(error: framepick_ffmpeg::Error) -> Self {
+        let kind = if error.is_out_of_memory() {
+            ErrorKind::Limit
+        } else {
+            ErrorKind::Format
+        };
+        Self::new(kind, error.to_string())
+    }
+}
+
+/// Looks a setting's value up by name; the error lists the names.
+pub(crate) fn choose<T: Copy>(setting: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|(name, _)| *name == text);
+    found.map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = choices
+            .iter()
+            .map(|(name, _)| format!("{name:?}"))
+            .collect();
+        Error::invalid(format!(
+            "{setting} must be one of {}, not {text:?}",
+            names.join(", ")
+        ))
+    })
+}

@@ -1,12 +1,55 @@
 //! Exactly the frames you ask for, out of a video, fast.
+//!
+//! framepick indexes a video without decoding it, plans the fewest packets that yield the wanted
+//! frames, and decodes them on all cores. Speed never changes output: every frame equals what a
+//! serial decode gives. When a fast path cannot be sure it falls back, and says so in [`Stats`].
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("talk.mp4");
+//! # let made = std::process::Command::new("ffmpeg")
+//! #     .args(["-v", "error", "-f", "lavfi", "-i", "testsrc2=d=4"]).arg(&path).status()?;
+//! # assert!(made.success());
+//! use framepick::{Output, Sample, Size, Video};
+//!
+//! let video = Video::open(path)?;
+//! let mut output = Output::default();
+//! output.size = Some(Size::Exact { height: 252, width: 448 });
+//! let frames = video.read(&Sample::count(4).into(), &output)?;
+//! assert_eq!(frames.shape, [4, 252, 448, 3]);
+//! assert_eq!(frames.info.indices, [0, 33, 66, 99]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![forbid(unsafe_code)]
 
+mod container;
 mod control;
 mod convert;
+mod decode;
 mod error;
+mod frames;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
+mod index;
+mod limits;
+mod options;
+mod pixels;
+mod plan;
+mod select;
 mod source;
+mod threads;
+mod video;
 
-pub use control::{Observer, Stage};
+pub use control::{Observer, Stage, Stats};
 pub use convert::{Crop, Dtype, Format, Interpolation, Layout, Output, Size};
 pub use error::{Error, ErrorKind, Result};
+pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
+pub use frames::{FrameInfo, Frames};
+pub use index::{Index, IndexKind};
+pub use limits::Limits;
+pub use options::{IndexSource, OnDamage, Options, Seek};
+pub use pixels::Pixels;
+pub use select::{Rule, Sample, Selection, parse_time};
 pub use source::Source;
+pub use video::{FrameIter, Metadata, Plan, Run, SampleMany, Verification, Video, sample_many};

@@ -37,13 +37,14 @@ fn picture(kind: &str, width: usize, height: usize) -> Picture {
     let settings = DecoderSettings {
         threads: 1,
         tolerant: false,
+        mid_stream: false,
         max_pixels: 1 << 24,
     };
     let mut decoder = Decoder::open(&demuxer.streams().unwrap()[0], settings).unwrap();
     demuxer.advance().unwrap();
     let mut pictures = VecDeque::new();
     decoder
-        .decode(demuxer.packet().0.data(), 0, &[], &mut pictures)
+        .decode(demuxer.packet().0.data(), 0, true, &[], &mut pictures)
         .unwrap();
     pictures.pop_front().unwrap()
 }

@@ -90,7 +90,7 @@ fn every_kind_gives_the_same_bytes_to_many_threads() {
                 });
             }
         });
-        assert_eq!(control.bytes_read(), 40_000);
+        assert_eq!(control.take_stats().bytes_read, 40_000);
     }
 }
 
@@ -181,7 +181,7 @@ fn spooling_reports_its_end() {
     source.open(u64::MAX, &control).unwrap();
     let report = *last.0.lock().unwrap();
     assert_eq!(report, Some((Stage::Spooling, 600_000, 600_000)));
-    assert_eq!(control.bytes_read(), 600_000);
+    assert_eq!(control.take_stats().bytes_read, 600_000);
 }
 
 #[test]

@@ -1,0 +1,94 @@
+//! The parts of a track's sample tables that FFmpeg does not hand out.
+
+use super::boxes::{find, rows, word};
+
+pub(crate) struct Track<'a>(pub(super) &'a [u8]);
+
+/// A sample's place in the file, and how long after its decoding it is shown.
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    pub position: u64,
+    pub delay: i32,
+}
+
+impl<'a> Track<'a> {
+    pub(super) fn id(&self) -> Option<u32> {
+        let header = find(self.0, &[b"tkhd"])?;
+        word(header, if *header.first()? == 1 { 20 } else { 12 })
+    }
+
+    pub(super) fn is_video(&self) -> bool {
+        find(self.0, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(b"vide")
+    }
+
+    fn table(&self, kind: &[u8; 4]) -> Option<&'a [u8]> {
+        find(self.0, &[b"mdia", b"minf", b"stbl", kind])
+    }
+
+    pub(super) fn sample_count(&self) -> u64 {
+        self.table(b"stsz")
+            .and_then(|sizes| word(sizes, 8))
+            .map_or(0, u64::from)
+    }
+
+    /// Whether one configuration serves all samples.
+    pub(crate) fn has_one_description(&self) -> bool {
+        self.table(b"stsd")
+            .and_then(|descriptions| word(descriptions, 4))
+            == Some(1)
+    }
+
+    pub(super) fn last_duration(&self) -> Option<i64> {
+        let duration = word(rows::<8>(self.table(b"stts")?)?.last()?, 4)? as i32;
+        (duration > 0).then_some(duration.into())
+    }
+
+    /// Every sample in storage order, or `None` if the tables are unusual or disagree.
+    pub(crate) fn samples(&self, most: usize) -> Option<Vec<Sample>> {
+        let count = usize::try_from(self.sample_count())
+            .ok()
+            .filter(|&count| count <= most)?;
+        let sizes = self.table(b"stsz")?;
+        let common_size = word(sizes, 4)?;
+        let mut delays = expand(self.table(b"ctts").map_or(Some(&[][..]), rows)?);
+        let has_delays = self.table(b"ctts").is_some();
+        let mut layouts = rows::<12>(self.table(b"stsc")?)?.iter().peekable();
+        let mut samples = Vec::with_capacity(count);
+        let mut in_chunk = 0;
+        for (chunk, mut position) in (1..).zip(self.chunk_positions()?) {
+            while let Some(layout) = layouts.next_if(|layout| word(*layout, 0) <= Some(chunk)) {
+                in_chunk = word(layout, 4)? as usize;
+            }
+            for _ in 0..in_chunk.min(count - samples.len()) {
+                let size = if common_size > 0 {
+                    common_size
+                } else {
+                    word(sizes, 12 + 4 * samples.len())?
+                };
+                let delay = if has_delays { delays.next()? as i32 } else { 0 };
+                samples.push(Sample { position, delay });
+                position = position.checked_add(size.into())?;
+            }
+        }
+        (samples.len() == count).then_some(samples)
+    }
+
+    fn chunk_positions(&self) -> Option<Box<dyn Iterator<Item = u64> + 'a>> {
+        Some(match self.table(b"co64") {
+            Some(wide) => Box::new(rows(wide)?.iter().map(|row| u64::from_be_bytes(*row))),
+            None => Box::new(
+                rows(self.table(b"stco")?)?
+                    .iter()
+                    .map(|row| u32::from_be_bytes(*row).into()),
+            ),
+        })
+    }
+}
+
+/// Unpacks rows of a count and a value.
+fn expand(rows: &[[u8; 8]]) -> impl Iterator<Item = u32> {
+    rows.iter().flat_map(|row| {
+        let both = u64::from_be_bytes(*row);
+        std::iter::repeat_n(both as u32, (both >> 32) as usize)
+    })
+}

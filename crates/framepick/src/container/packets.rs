@@ -1,0 +1,172 @@
+//! Where a stream's packets are, and what goes to the decoder with each.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use framepick_ffmpeg::{Decoder, Picture, SideData, SideDataKind};
+
+use super::is_damage;
+use crate::error::Result;
+
+/// The most bytes fetched in one piece, unless a single packet is larger.
+const CHUNK_BYTES: u64 = 4 << 20;
+/// Reading across a smaller gap, usually audio, costs less than another read.
+const GAP_BYTES: u64 = 128 << 10;
+
+/// A packet's ordinal in storage order. It is its identity: edit lists can repeat file positions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct PacketNo(pub u32);
+
+impl PacketNo {
+    pub(crate) fn new(at: usize) -> Self {
+        Self(at as u32)
+    }
+
+    pub(crate) fn at(self) -> usize {
+        self.0 as usize
+    }
+
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    /// The packet that gave a picture; the `latest` one sent if the decoder lost the tag.
+    pub(crate) fn of(picture: &Picture, latest: Self) -> Self {
+        picture
+            .tag()
+            .filter(|&tag| tag <= latest.0.into())
+            .map_or(latest, |tag| Self(tag as u32))
+    }
+
+    /// The packets from this one up to, but without, `end`.
+    pub(crate) fn until(self, end: Self) -> impl DoubleEndedIterator<Item = Self> + Clone {
+        (self.0..end.0).map(Self)
+    }
+}
+
+/// How packets are read again after indexing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Each packet's bytes lie whole at its position.
+    Direct,
+    /// Only the demuxer can put packets together; positions are the ones that it reports.
+    Demuxed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PacketRecord {
+    /// [`Self::NOWHERE`] if the demuxer reports none.
+    pub position: u64,
+    pub size: u32,
+    /// The container calls it a keyframe. That is passed on to the decoder, and not believed.
+    pub claims_key: bool,
+    /// An edit list hides its frame.
+    pub hidden: bool,
+    /// It holds the second field of the previous packet's frame.
+    pub second_field: bool,
+}
+
+impl PacketRecord {
+    pub(crate) const NOWHERE: u64 = u64::MAX;
+
+    pub(crate) fn known_position(&self) -> Option<u64> {
+        (self.position != Self::NOWHERE).then_some(self.position)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct PacketList {
+    pub access: Access,
+    pub records: Vec<PacketRecord>,
+    /// Ascending by packet.
+    pub side_data: Vec<(PacketNo, SideData)>,
+}
+
+impl PacketList {
+    pub(crate) fn new(access: Access, records: Vec<PacketRecord>) -> Self {
+        Self {
+            access,
+            records,
+            side_data: Vec::new(),
+        }
+    }
+
+    pub(crate) fn end(&self) -> PacketNo {
+        PacketNo::new(self.records.len())
+    }
+
+    /// The side data that comes with a packet. The first of a run also gets what came before.
+    pub(crate) fn side_data_for(&self, packet: PacketNo, starts_run: bool) -> Vec<&SideData> {
+        let so_far = &self.side_data[..self.side_data.partition_point(|(at, _)| *at <= packet)];
+        let latest = |kind| {
+            let recent = so_far
+                .iter()
+                .rev()
+                .take_while(|(at, _)| starts_run || *at == packet);
+            recent.map(|(_, data)| data).find(|data| data.kind == kind)
+        };
+        SideDataKind::ALL.into_iter().filter_map(latest).collect()
+    }
+
+    /// Decodes a packet under its own number as the tag. Returns whether the decoder met damage.
+    pub(crate) fn send(
+        &self,
+        decoder: &mut Decoder,
+        packet: PacketNo,
+        data: &[u8],
+        starts_run: bool,
+        pictures: &mut VecDeque<Picture>,
+    ) -> Result<bool> {
+        let (claims_key, side_data) = (
+            self.records[packet.at()].claims_key,
+            self.side_data_for(packet, starts_run),
+        );
+        Ok(
+            is_damage(decoder.decode(data, packet.0.into(), claims_key, &side_data, pictures))?
+                | decoder.take_concealed(),
+        )
+    }
+
+    /// The first piece in which to fetch `packets`: where it ends, and the bytes that it spans.
+    /// The span is empty for [`Access::Demuxed`].
+    pub(crate) fn first_chunk(&self, packets: Range<PacketNo>) -> (PacketNo, Range<u64>) {
+        let direct = self.access == Access::Direct;
+        let first = self.records[packets.start.at()];
+        let start = if direct { first.position } else { 0 };
+        let (mut end, mut stop) = (start + u64::from(first.size), packets.start.next());
+        for record in &self.records[stop.at()..packets.end.max(stop).at()] {
+            let position = if direct { record.position } else { end };
+            let next_end = position + u64::from(record.size);
+            if position < end || position - end > GAP_BYTES || next_end - start > CHUNK_BYTES {
+                break;
+            }
+            (end, stop) = (next_end, stop.next());
+        }
+        (stop, if direct { start..end } else { 0..0 })
+    }
+
+    /// The parts of the source that fetching `packets` reads; an estimate for a demuxer.
+    pub(crate) fn byte_ranges(&self, mut packets: Range<PacketNo>) -> Vec<Range<u64>> {
+        if self.access == Access::Demuxed {
+            let records = &self.records[packets.start.at()..packets.end.at()];
+            let start = self.records[..=packets.start.at()]
+                .iter()
+                .rev()
+                .find_map(PacketRecord::known_position);
+            let start = start.unwrap_or(0);
+            let payload: u64 = records.iter().map(|record| u64::from(record.size)).sum();
+            let end = self.records[packets.end.at()..]
+                .iter()
+                .find_map(PacketRecord::known_position);
+            return std::iter::once(start..end.unwrap_or(0).max(start.saturating_add(payload)))
+                .collect();
+        }
+        let mut ranges = Vec::new();
+        while !packets.is_empty() {
+            let (stop, bytes) = self.first_chunk(packets.clone());
+            ranges.push(bytes);
+            packets.start = stop;
+        }
+        ranges
+    }
+}

@@ -1,0 +1,143 @@
+//! Serves a source's bytes to FFmpeg's demuxers.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use framepick_ffmpeg::Input;
+
+use crate::control::{Control, lock};
+use crate::error::{Error, Result};
+use crate::source::Bytes;
+
+const SMALLEST_READ: usize = 32 << 10;
+/// Two blocks of this size stay in a core's cache during a scan.
+const LARGEST_READ: usize = 256 << 10;
+
+/// Bytes held in memory, with their place in the source.
+#[derive(Default)]
+pub(crate) struct Block {
+    pub start: u64,
+    pub data: Vec<u8>,
+}
+
+impl Block {
+    fn end(&self) -> u64 {
+        self.start + self.data.len() as u64
+    }
+
+    fn holds(&self, offset: u64) -> bool {
+        (self.start..self.end()).contains(&offset)
+    }
+
+    fn from(&self, offset: u64) -> &[u8] {
+        &self.data[(offset - self.start) as usize..]
+    }
+}
+
+/// Why a read failed. FFmpeg passes on a bare code at best, so the cause travels around it.
+#[derive(Clone, Default)]
+pub(crate) struct Failure(Arc<Mutex<Option<Error>>>);
+
+impl Failure {
+    pub(crate) fn check(&self) -> Result<()> {
+        lock(&self.0).take().map_or(Ok(()), Err)
+    }
+}
+
+pub(crate) struct Reader {
+    bytes: Arc<dyn Bytes>,
+    pub control: Control,
+    pub failure: Failure,
+    /// Read already by someone else, and not to be fetched again.
+    pub known: Option<Arc<Block>>,
+    /// Ascending ranges served as zeros, to list packets without reading their media.
+    pub masked: Vec<Range<u64>>,
+    /// The latest block, then the one before.
+    blocks: [Block; 2],
+}
+
+impl Reader {
+    pub(crate) fn new(bytes: Arc<dyn Bytes>, control: &Control) -> Self {
+        Self {
+            bytes,
+            control: control.clone(),
+            failure: Failure::default(),
+            known: None,
+            masked: Vec::new(),
+            blocks: Default::default(),
+        }
+    }
+
+    /// Whether the source holds `data` at `offset`.
+    pub(crate) fn holds(&mut self, mut offset: u64, mut data: &[u8]) -> Result<bool> {
+        if offset.saturating_add(data.len() as u64) > self.bytes.len() {
+            return Ok(false);
+        }
+        while !data.is_empty() {
+            let stored = self.bytes_from(offset, self.bytes.len())?;
+            let (now, later) = data.split_at(stored.len().min(data.len()));
+            if !stored.starts_with(now) {
+                return Ok(false);
+            }
+            (offset, data) = (offset + now.len() as u64, later);
+        }
+        Ok(true)
+    }
+
+    /// At least one byte from `offset`. A new read stops short of `end`.
+    fn bytes_from(&mut self, offset: u64, end: u64) -> Result<&[u8]> {
+        if let Some(at) = self.blocks.iter().position(|block| block.holds(offset)) {
+            return Ok(self.blocks[at].from(offset));
+        }
+        self.control.check()?;
+        let latest = &self.blocks[0];
+        let size = if offset == latest.end() {
+            latest.data.len() * 2
+        } else {
+            0
+        };
+        let size = (size.clamp(SMALLEST_READ, LARGEST_READ) as u64).min(end - offset);
+        self.blocks.swap(0, 1);
+        let block = &mut self.blocks[0];
+        block.start = offset;
+        block.data.resize(size as usize, 0);
+        self.bytes
+            .read_at(offset, &mut block.data, &self.control)
+            .inspect_err(|_| block.data.clear())?;
+        Ok(&block.data)
+    }
+
+    fn fill(&mut self, offset: u64, into: &mut [u8]) -> Result<usize> {
+        let mut end = self.bytes.len();
+        if let Some(mask) = self
+            .masked
+            .get(self.masked.partition_point(|mask| mask.end <= offset))
+        {
+            if mask.start <= offset {
+                let len = (mask.end - offset).min(into.len() as u64) as usize;
+                into[..len].fill(0);
+                return Ok(len);
+            }
+            end = mask.start;
+        }
+        let stored = match &self.known {
+            Some(known) if known.holds(offset) => known.from(offset),
+            _ => self.bytes_from(offset, end)?,
+        };
+        let len = stored.len().min(into.len());
+        into[..len].copy_from_slice(&stored[..len]);
+        Ok(len)
+    }
+}
+
+impl Input for Reader {
+    fn size(&self) -> u64 {
+        self.bytes.len()
+    }
+
+    fn read_at(&mut self, offset: u64, into: &mut [u8]) -> Option<usize> {
+        self.fill(offset, into)
+            .map_err(|error| lock(&self.failure.0).get_or_insert(error).kind())
+            .ok()
+    }
+}

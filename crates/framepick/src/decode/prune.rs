@@ -1,0 +1,71 @@
+//! Reads a run's headers, to check them and to learn which packets its frames depend on.
+
+use framepick_bitstream::{Facts, Inspector, Pruner, Verdict};
+
+use super::{Engine, Stop};
+use crate::container::{Fetcher, PacketNo};
+use crate::control::Control;
+use crate::index::Audit;
+use crate::plan::Run;
+
+pub(crate) struct Pruned {
+    /// One for each packet of the run.
+    pub verdicts: Vec<Verdict>,
+    pub(super) audit: Audit,
+    /// As it is after the run.
+    pub(super) inspector: Inspector,
+}
+
+impl Pruned {
+    pub(crate) fn new(
+        engine: &Engine,
+        run: &Run,
+        inspector: Inspector,
+        fetcher: &mut Fetcher,
+        control: &Control,
+    ) -> Result<Self, Stop> {
+        let (mut pruner, mut audit) = (Pruner::new(inspector), Audit::new(run.entry));
+        for packet in run.each_packet() {
+            control.check()?;
+            let facts = pruner.push(fetcher.get(packet, run.packets.end, control)?);
+            vet(engine, run, &mut audit, packet, &facts, pruner.inspector())?;
+        }
+        let mut wanted = vec![run.is_dense(); run.len()];
+        for &frame in &run.wanted {
+            wanted[engine.table.frames[frame].at() - run.packets.start.at()] = true;
+        }
+        let inspector = pruner.inspector().clone();
+        Ok(Self {
+            verdicts: pruner.finish(&wanted),
+            audit,
+            inspector,
+        })
+    }
+}
+
+/// Whether a fast run may go on past this packet.
+pub(super) fn vet(
+    engine: &Engine,
+    run: &Run,
+    audit: &mut Audit,
+    packet: PacketNo,
+    facts: &Facts,
+    inspector: &Inspector,
+) -> Result<(), Stop> {
+    audit
+        .check(&engine.table, packet, facts, inspector)
+        .map_err(|cause| Stop::WrongIndex(cause, packet))?;
+    let side_data = &engine.table.packets.side_data;
+    if packet != run.packets.start
+        && side_data
+            .binary_search_by_key(&packet, |(at, _)| *at)
+            .is_ok()
+    {
+        return Err(Stop::Doubt(
+            "the container changes the configuration".into(),
+        ));
+    }
+    facts
+        .irregular
+        .map_or(Ok(()), |cause| Err(Stop::Doubt(cause.into())))
+}

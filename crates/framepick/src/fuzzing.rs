@@ -1,0 +1,56 @@
+//! Ways into this crate's parsers for the fuzz targets. Not part of the interface.
+
+use std::sync::Arc;
+
+use crate::container::mp4::{Movie, media_ranges};
+use crate::control::Control;
+use crate::index::{Index, seal};
+use crate::limits::Limits;
+use crate::plan::runs_for;
+use crate::select::{Sample, Selection};
+use crate::source::Source;
+
+/// Reads `body` as a saved index with a right checksum, and plans a request with it.
+pub fn saved_index(body: &[u8]) {
+    let Ok(index) = Index::from_bytes(&seal(body)) else {
+        return;
+    };
+    let again = Index::from_bytes(&index.to_bytes()).expect("an index that was read can be saved");
+    assert!(**again.table == **index.table);
+    let table: &Arc<_> = &index.table;
+    let sample = Selection::Sample(Sample {
+        slack: 1.0,
+        ..Sample::fps(2.0)
+    });
+    let frames = sample
+        .resolve(table, &Limits::default())
+        .expect("every index can be sampled");
+    if !table.frames.is_empty() {
+        for run in runs_for(table, &frames) {
+            assert!(
+                run.load(table).cost >= 0.0 && !table.packets.byte_ranges(run.packets).is_empty()
+            );
+        }
+    }
+}
+
+/// Reads `file` as an MP4, as far as the sample tables of its first tracks.
+pub fn mp4_tables(file: &[u8]) {
+    let control = Control::new(None, None);
+    let Ok(bytes) = Source::bytes(file.to_vec()).open(0, &control) else {
+        return;
+    };
+    let media = media_ranges(&*bytes, &control).expect("memory can be read");
+    assert!(media.iter().all(|range| range.end <= bytes.len()));
+    let Some(movie) = Movie::read(&*bytes, &control).expect("memory can be read") else {
+        return;
+    };
+    for id in 0..4 {
+        let samples = movie
+            .track(id)
+            .filter(|track| track.has_one_description())
+            .and_then(|track| track.samples(file.len()));
+        assert!(samples.is_none_or(|samples| samples.len() as u64 <= movie.most_video_samples()));
+        assert!(movie.last_duration(id).is_none_or(|ticks| ticks > 0));
+    }
+}

@@ -1,0 +1,95 @@
+//! What frame 0 looks like: from the headers where they tell, else from decoding it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use framepick_bitstream::PictureFormat;
+use framepick_ffmpeg::{ColorTags, Decoder, Picture, Stream};
+
+use crate::container::{Container, Fetcher, PacketList, PacketNo, is_damage};
+use crate::control::Control;
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Description {
+    pub width: u32,
+    pub height: u32,
+    pub pixel_format: String,
+    pub color: ColorTags,
+    pub pixel_aspect: Option<(u32, u32)>,
+    /// The rate that the coded stream announces.
+    pub frame_rate: Option<(u32, u32)>,
+    /// A turn that the coded stream asks for.
+    pub display_matrix: Option<[i32; 9]>,
+}
+
+impl Description {
+    /// `None` where the container disagrees, since the decoder may then follow either.
+    pub(super) fn from_headers(format: PictureFormat, stream: &Stream) -> Option<Self> {
+        let PictureFormat {
+            full_range,
+            matrix,
+            primaries,
+            transfer,
+            ..
+        } = format;
+        let size_agrees = stream.width == 0
+            || (stream.width, stream.height) == (format.width as usize, format.height as usize);
+        let range_agrees = full_range.is_some() || stream.color.full_range != Some(true);
+        (size_agrees && range_agrees).then(|| Self {
+            width: format.width,
+            height: format.height,
+            pixel_format: format.pixel_format.to_owned(),
+            color: ColorTags {
+                full_range,
+                matrix,
+                primaries,
+                transfer,
+            },
+            pixel_aspect: format.pixel_aspect,
+            frame_rate: format.frame_rate,
+            display_matrix: None,
+        })
+    }
+
+    pub(super) fn from_picture(picture: &Picture, decoder: &Decoder) -> Self {
+        Self {
+            width: picture.width() as u32,
+            height: picture.height() as u32,
+            pixel_format: picture.pixel_format().to_owned(),
+            color: picture.color(),
+            pixel_aspect: picture.pixel_aspect(),
+            frame_rate: decoder.frame_rate(),
+            display_matrix: picture.display_matrix(),
+        }
+    }
+
+    /// Decodes the first packet alone. `None` if that gives no picture.
+    pub(super) fn probe(
+        container: &Arc<Container>,
+        list: &Arc<PacketList>,
+        control: &Control,
+    ) -> Result<Option<Self>> {
+        let mut fetcher = Fetcher::new(container, list);
+        let mut decoder = container.tolerant_decoder(false)?;
+        let mut pictures = VecDeque::new();
+        let end = match list.records.get(1) {
+            Some(record) if record.second_field => PacketNo(2),
+            _ => PacketNo(1),
+        };
+        for packet in PacketNo(0).until(end) {
+            list.send(
+                &mut decoder,
+                packet,
+                fetcher.get(packet, end, control)?,
+                false,
+                &mut pictures,
+            )?;
+        }
+        is_damage(decoder.drain(&mut pictures))?;
+        control.count_pictures(1);
+        Ok(pictures
+            .front()
+            .map(|picture| Self::from_picture(picture, &decoder)))
+    }
+}

@@ -1,0 +1,81 @@
+//! Keeps a number for each packet inside the stream that is too damaged to give a picture, so
+//! that damage does not renumber the frames after it. Pure.
+
+use std::collections::HashSet;
+
+use framepick_bitstream::{Codec, Shows};
+
+use super::survey::{Showing, Survey};
+use crate::container::PacketNo;
+
+/// How far from its neighbour in storage a frame can be shown.
+const REACH: usize = 32;
+
+pub(super) fn insert_lost(
+    survey: &Survey,
+    codec: Option<Codec>,
+    faulty: &HashSet<PacketNo>,
+    showings: &mut Vec<Showing>,
+) {
+    let mut place_of = vec![None; survey.seen.len()];
+    for (place, showing) in showings.iter().enumerate() {
+        place_of[showing.packet.at()] = Some(place);
+    }
+    let shown = showings.iter().map(|showing| showing.packet);
+    let (Some(first), Some(last)) = (shown.clone().min(), shown.max()) else {
+        return;
+    };
+    // Elsewhere an unreadable packet may be half a picture or a placeholder.
+    let unreadable_is_damage = !matches!(codec, None | Some(Codec::Mjpeg | Codec::Mpeg4));
+    let (mut lost, mut neighbour, mut after_damage) = (Vec::new(), 0, false);
+    for packet in first.until(last) {
+        let seen = &survey.seen[packet.at()];
+        let is_broken =
+            faulty.contains(&packet) || (seen.shows == Shows::Unknown && unreadable_is_damage);
+        if let Some(place) = place_of[packet.at()] {
+            let is_entry = survey
+                .starts
+                .binary_search_by_key(&packet, |&(start, _)| start)
+                .is_ok();
+            after_damage = is_broken || (after_damage && !is_entry);
+            neighbour = place;
+        } else if matches!(seen.shows, Shows::Frame | Shows::Unknown)
+            && (is_broken || (after_damage && seen.shows == Shows::Frame))
+            && !(packet.at() < first.at() + 2 * REACH && survey.leads(packet, first))
+        {
+            after_damage = true;
+            lost.push((
+                place_for(survey, showings, packet, neighbour),
+                seen.presentation,
+                packet,
+            ));
+        }
+    }
+    lost.sort_unstable();
+    let mut lost = lost.into_iter().peekable();
+    let mut merged = Vec::with_capacity(showings.len() + lost.len());
+    for place in 0..=showings.len() {
+        while let Some((.., packet)) = lost.next_if(|&(before, ..)| before == place) {
+            merged.push(Showing { packet, lost: true });
+        }
+        merged.extend(showings.get(place));
+    }
+    *showings = merged;
+}
+
+/// The showing that a lost frame goes before: by its time if that fits nearby, else by storage.
+fn place_for(survey: &Survey, showings: &[Showing], packet: PacketNo, neighbour: usize) -> usize {
+    let time_at = |place: usize| survey.seen[showings[place].packet.at()].presentation;
+    let by_time = survey.seen[packet.at()].presentation.and_then(|time| {
+        let fits = |&place: &usize| {
+            time_at(place - 1).is_some_and(|before| before <= time)
+                && (place == showings.len() || time_at(place).is_some_and(|after| time < after))
+        };
+        let nearby =
+            neighbour.saturating_sub(REACH).max(1)..=(neighbour + REACH).min(showings.len());
+        nearby
+            .filter(fits)
+            .min_by_key(|place| place.abs_diff(neighbour + 1))
+    });
+    by_time.unwrap_or(neighbour + 1)
+}

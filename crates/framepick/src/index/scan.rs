@@ -1,0 +1,209 @@
+//! Reads every packet once, and decodes none.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use framepick_bitstream::{Entry, Facts, Inspector, Shows};
+use framepick_ffmpeg::Packet;
+
+use super::description::Description;
+use super::survey::{Seen, Survey, no_frames};
+use crate::container::{Access, Container, Demux, PacketList, PacketNo, PacketRecord, Reader};
+use crate::control::{Control, Stage};
+use crate::error::Result;
+
+/// Containers put at most this much header between a packet's position and its bytes.
+const LONGEST_HEADER: u8 = 64;
+/// Past this, entry points that need yet another preamble are not recorded.
+const MOST_PREAMBLE_BYTES: usize = 64 << 20;
+
+const NOTHING_KNOWN: Facts = Facts {
+    shows: Shows::Unknown,
+    pictures: 1,
+    entry: Entry::No,
+    order: 0,
+    carries_config: false,
+    self_contained: false,
+    irregular: Some("the codec's entry points are not proved"),
+};
+
+pub(super) fn scan(container: &Container, demux: &mut Demux, control: &Control) -> Result<Survey> {
+    let mut scan = Scan::new(container);
+    let total = container.bytes.len();
+    while let Some((packet, reader)) = demux.next()? {
+        scan.locator.locate(packet, reader)?;
+        scan.add(packet, control)?;
+        if let Some(position) = packet.position().filter(|&position| position < total) {
+            control.progress(Stage::Scanning, position, total);
+        }
+    }
+    control.progress(Stage::Scanning, total, total);
+    scan.finish()
+}
+
+struct Scan<'a> {
+    container: &'a Container,
+    inspector: Option<Inspector>,
+    locator: Locator,
+    list: PacketList,
+    seen: Vec<Seen>,
+    starts: Vec<(PacketNo, u32)>,
+    preambles: HashMap<Vec<u8>, u32>,
+    preamble_bytes: usize,
+    description: Option<Description>,
+    /// The order and the duration of the frame shown last so far.
+    last_shown: (i64, Option<i64>),
+    cause: Option<&'static str>,
+}
+
+impl<'a> Scan<'a> {
+    fn new(container: &'a Container) -> Self {
+        Self {
+            container,
+            inspector: container.inspector(),
+            locator: Locator {
+                header_lens: (!container.scatters_packets()).then(Vec::new),
+            },
+            list: PacketList::new(Access::Demuxed, Vec::new()),
+            seen: Vec::new(),
+            starts: Vec::new(),
+            preambles: HashMap::new(),
+            preamble_bytes: 0,
+            description: None,
+            last_shown: (i64::MIN, None),
+            cause: None,
+        }
+    }
+
+    fn add(&mut self, packet: &Packet, control: &Control) -> Result<()> {
+        let number = self.list.end();
+        self.container
+            .limits
+            .check_packets(u64::from(number.0) + 1)?;
+        let side_data = packet.side_data();
+        if let Some(inspector) = &mut self.inspector {
+            super::reconfigure(inspector, &side_data);
+        }
+        self.list
+            .side_data
+            .extend(side_data.into_iter().map(|item| (number, item)));
+        let mut facts = self
+            .inspector
+            .as_mut()
+            .map_or(NOTHING_KNOWN, |inspector| inspector.inspect(packet.data()));
+        // FFmpeg adds such a PNG to the picture before it.
+        if self.container.stream.codec == "png" && !packet.claims_key() && number.0 > 0 {
+            facts.entry = Entry::No;
+        }
+        let cause = facts
+            .irregular
+            .or(packet.is_corrupt().then_some("a packet is incomplete"));
+        if let Some(cause) = cause.filter(|_| self.cause != cause) {
+            control.note_fallback(format!("decoded to index: {cause}"));
+            self.cause = Some(cause);
+        }
+        if facts.entry != Entry::No || number.0 == 0 {
+            self.start_group(number, facts.entry)?;
+        }
+        if facts.shows == Shows::Frame && facts.order >= self.last_shown.0 {
+            self.last_shown = (facts.order, packet.duration());
+        } else if facts.shows != Shows::Frame {
+            self.last_shown.1 = packet.duration().filter(|_| facts.shows == Shows::Unknown);
+        }
+        self.list.records.push(PacketRecord {
+            position: packet.position().unwrap_or(PacketRecord::NOWHERE),
+            size: packet.data().len() as u32,
+            claims_key: packet.claims_key(),
+            hidden: packet.is_hidden(),
+            second_field: facts.shows == Shows::SecondField,
+        });
+        self.seen.push(Seen {
+            order: facts.order,
+            presentation: packet.presentation_time(),
+            decode: packet.decode_time(),
+            shows: facts.shows,
+            entry: facts.entry,
+            irregular: cause.is_some(),
+        });
+        Ok(())
+    }
+
+    fn start_group(&mut self, packet: PacketNo, entry: Entry) -> Result<()> {
+        if let Some(format) = self.inspector.as_ref().and_then(Inspector::format) {
+            self.container
+                .limits
+                .check_picture(format.width as usize, format.height as usize)?;
+            if packet.0 == 0 && entry != Entry::No {
+                self.description = Description::from_headers(format, &self.container.stream);
+            }
+        }
+        let preamble = self
+            .inspector
+            .as_ref()
+            .map(Inspector::preamble)
+            .unwrap_or_default();
+        if !self.preambles.contains_key(&preamble) {
+            if self.preamble_bytes > MOST_PREAMBLE_BYTES {
+                return Ok(());
+            }
+            self.preamble_bytes += preamble.len();
+        }
+        let unused = self.preambles.len() as u32;
+        self.starts
+            .push((packet, *self.preambles.entry(preamble).or_insert(unused)));
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Survey> {
+        if self.seen.is_empty() {
+            return Err(no_frames());
+        }
+        if let Some(header_lens) = self.locator.header_lens {
+            self.list.access = Access::Direct;
+            for (record, header_len) in self.list.records.iter_mut().zip(header_lens) {
+                record.position += u64::from(header_len);
+            }
+        }
+        let mut preambles = vec![Vec::new(); self.preambles.len()];
+        for (preamble, number) in self.preambles {
+            preambles[number as usize] = preamble;
+        }
+        Ok(Survey {
+            packets: Arc::new(self.list),
+            seen: self.seen,
+            starts: self.starts,
+            preambles,
+            description: self.description,
+            last_duration: self.last_shown.1,
+            config_in_band: false,
+        })
+    }
+}
+
+/// Finds each packet's bytes in the source, so that later reads need no demuxer and no seek.
+struct Locator {
+    /// From each packet's position to its bytes. `None` once a packet was not found whole.
+    header_lens: Option<Vec<u8>>,
+}
+
+impl Locator {
+    fn locate(&mut self, packet: &Packet, reader: &mut Reader) -> Result<()> {
+        let (Some(mut header_lens), Some(position)) = (self.header_lens.take(), packet.position())
+        else {
+            return Ok(());
+        };
+        for header_len in header_lens
+            .last()
+            .copied()
+            .into_iter()
+            .chain(0..=LONGEST_HEADER)
+        {
+            if reader.holds(position + u64::from(header_len), packet.data())? {
+                header_lens.push(header_len);
+                self.header_lens = Some(header_lens);
+                break;
+            }
+        }
+        Ok(())
+    }
+}

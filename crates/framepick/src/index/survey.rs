@@ -1,0 +1,138 @@
+//! What was learned about each packet, and the index that follows from it.
+
+use std::sync::Arc;
+
+use framepick_bitstream::{Entry, Shows};
+
+use super::description::Description;
+use super::table::{Contents, EntryPoint, IndexKind};
+use super::timeline::{Clock, Stamp, Timeline};
+use crate::container::{Container, PacketList, PacketNo};
+use crate::control::Control;
+use crate::error::{Error, Result};
+
+/// One packet, as its headers or the container's tables describe it.
+#[derive(Clone, Copy)]
+pub(super) struct Seen {
+    /// Ascends in the order of display, within a group at least.
+    pub order: i64,
+    pub presentation: Option<i64>,
+    pub decode: Option<i64>,
+    pub shows: Shows,
+    pub entry: Entry,
+    /// Only decoding can tell what is shown around it.
+    pub irregular: bool,
+}
+
+pub(super) struct Survey {
+    pub packets: Arc<PacketList>,
+    pub seen: Vec<Seen>,
+    /// The first packet of each group and the number of its preamble. Starts with packet 0.
+    pub starts: Vec<(PacketNo, u32)>,
+    pub preambles: Vec<Vec<u8>>,
+    pub description: Option<Description>,
+    pub last_duration: Option<i64>,
+    pub config_in_band: bool,
+}
+
+/// A frame's place in the order of display. Frames that an edit list hides have one too.
+#[derive(Clone, Copy)]
+pub(super) struct Showing {
+    pub packet: PacketNo,
+    /// It has a number but no picture.
+    pub lost: bool,
+}
+
+pub(super) fn no_frames() -> Error {
+    Error::format("the video stream has no frame that can be decoded")
+}
+
+impl Survey {
+    /// The first packet of a group, or the end of the stream for the group after the last.
+    pub(super) fn start_of(&self, group: usize) -> PacketNo {
+        self.starts
+            .get(group)
+            .map_or(self.packets.end(), |&(packet, _)| packet)
+    }
+
+    /// Whether `packet` is stored after the entry point `entry` but shown before it.
+    pub(super) fn leads(&self, packet: PacketNo, entry: PacketNo) -> bool {
+        let (own, entry) = (&self.seen[packet.at()], &self.seen[entry.at()]);
+        own.shows == Shows::Frame && own.order < entry.order
+    }
+
+    pub(super) fn into_contents(
+        self,
+        container: &Container,
+        kind: IndexKind,
+        showings: &[Showing],
+        control: &Control,
+    ) -> Result<Contents> {
+        let description = self.description.ok_or_else(no_frames)?;
+        let (mut frames, mut lost) = (Vec::with_capacity(showings.len()), Vec::new());
+        let mut entries = vec![EntryPoint {
+            packet: PacketNo(0),
+            frame: 0,
+            preamble: self.starts[0].1,
+        }];
+        let mut starts_cleanly = false;
+        for showing in showings {
+            let packet = showing.packet;
+            if self.seen[packet.at()].entry != Entry::No
+                && !showing.lost
+                && let Ok(group) = self
+                    .starts
+                    .binary_search_by_key(&packet, |&(start, _)| start)
+            {
+                starts_cleanly |= group == 0;
+                if entries.last().is_some_and(|last| last.packet < packet) {
+                    entries.push(EntryPoint {
+                        packet,
+                        frame: frames.len() as u32,
+                        preamble: self.starts[group].1,
+                    });
+                }
+            }
+            if !self.packets.records[packet.at()].hidden {
+                lost.extend(showing.lost.then_some(frames.len() as u32));
+                frames.push(packet);
+            }
+        }
+        if frames.len() == lost.len() {
+            return Err(no_frames());
+        }
+        container.limits.check_frames(frames.len() as u64)?;
+        let stamp = |packet: &PacketNo| {
+            let seen = &self.seen[packet.at()];
+            Stamp {
+                stored: packet.0,
+                presentation: seen.presentation,
+                decode: seen.decode,
+            }
+        };
+        let ends_whole = showings.last().map(|last| last.packet) == frames.last().copied();
+        let clock = Clock {
+            time_base: container.stream.time_base,
+            frame_rate: description.frame_rate.or(container.stream.frame_rate),
+            last_duration: self.last_duration.filter(|_| ends_whole),
+        };
+        let (timeline, repairs) =
+            Timeline::new(&frames.iter().map(stamp).collect::<Vec<_>>(), clock);
+        repairs
+            .into_iter()
+            .for_each(|reason| control.note_fallback(reason));
+        Ok(Contents {
+            kind,
+            stream: container.stream.number,
+            description,
+            timeline,
+            packets: self.packets,
+            frames,
+            lost,
+            entries,
+            preambles: self.preambles,
+            starts_cleanly,
+            config_in_band: self.config_in_band,
+        })
+    }
+}

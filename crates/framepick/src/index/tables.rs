@@ -1,0 +1,279 @@
+//! An index from an MP4's sample tables, without reading its media.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use framepick_bitstream::{Entry, Inspector, Shows};
+
+use super::audit::Audit;
+use super::description::Description;
+use super::order::arrange;
+use super::survey::{Seen, Survey};
+use super::table::{IndexKind, Table};
+use crate::container::mp4::{self, Movie, Sample};
+use crate::container::{
+    Access, Container, Demux, Fetcher, PacketList, PacketNo, PacketRecord, Reader,
+};
+use crate::control::Control;
+use crate::error::{Error, Result};
+
+/// How much of the first group is checked at opening.
+const CHECKED_PACKETS: usize = 64;
+const CHECKED_BYTES: u64 = 192 << 10;
+
+/// Why the tables cannot serve.
+pub(super) enum Refusal {
+    Cause(&'static str),
+    Failed(Error),
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<&'static str> for Refusal {
+    fn from(cause: &'static str) -> Self {
+        Self::Cause(cause)
+    }
+}
+
+#[derive(Default)]
+struct Rows {
+    records: Vec<PacketRecord>,
+    seen: Vec<Seen>,
+    last_duration: Option<i64>,
+}
+
+impl Rows {
+    fn push(&mut self, position: u64, size: u32, time: i64, claims_key: bool, hidden: bool) {
+        self.records.push(PacketRecord {
+            position,
+            size,
+            claims_key,
+            hidden,
+            second_field: false,
+        });
+        self.seen.push(Seen {
+            order: time,
+            presentation: Some(time),
+            decode: None,
+            shows: Shows::Frame,
+            entry: if claims_key { Entry::Open } else { Entry::No },
+            irregular: false,
+        });
+    }
+}
+
+pub(super) fn from_tables(
+    container: &Arc<Container>,
+    movie: &Movie,
+    demux: &mut Demux,
+    control: &Control,
+) -> Result<Table, Refusal> {
+    let inspector = container
+        .inspector()
+        .ok_or("the codec's entry points are not proved")?;
+    let track = movie
+        .track(container.stream.id)
+        .ok_or("the track's tables are missing")?;
+    if !track.has_one_description() {
+        return Err("the track has several configurations".into());
+    }
+    if (1..=8).contains(&(container.stream.coded_bits % 32)) {
+        return Err("the track may have a palette".into());
+    }
+    let rows = if movie.is_fragmented() {
+        list_without_media(container, control)?
+    } else {
+        let samples = track
+            .samples(container.bytes.len() as usize)
+            .ok_or("the sample tables disagree")?;
+        Rows {
+            last_duration: container.last_duration,
+            ..join_delays(container, demux, &samples)?
+        }
+    };
+    let is_whole = |record: &PacketRecord| {
+        record.size > 0
+            && record.position.saturating_add(record.size.into()) <= container.bytes.len()
+    };
+    if rows.records.is_empty() || !rows.records.iter().all(is_whole) {
+        return Err("samples are empty or lie past the end of the file".into());
+    }
+    let keys = rows
+        .seen
+        .iter()
+        .enumerate()
+        .filter(|(at, seen)| *at == 0 || seen.entry != Entry::No);
+    let mut survey = Survey {
+        starts: keys.map(|(at, _)| (PacketNo::new(at), 0)).collect(),
+        packets: Arc::new(PacketList::new(Access::Direct, rows.records)),
+        seen: rows.seen,
+        preambles: Vec::new(),
+        description: None,
+        last_duration: rows.last_duration,
+        config_in_band: false,
+    };
+    let mut showings = Vec::with_capacity(survey.seen.len());
+    if !(0..survey.starts.len()).all(|group| arrange(&survey, group, &mut showings)) {
+        return Err("the tables' times do not give a clear order".into());
+    }
+
+    let checked = [
+        PacketNo(0)..first_checked_end(&survey),
+        survey.start_of(1)..survey.start_of(1).next().min(survey.packets.end()),
+    ];
+    let ranges = checked
+        .iter()
+        .flat_map(|packets| survey.packets.byte_ranges(packets.clone()));
+    let _fetching = container.bytes.prefetch(ranges.collect(), control);
+    let mut fetcher = Fetcher::new(container, &survey.packets);
+    fetcher.keep = true;
+    read_first_packet(
+        container,
+        &mut survey,
+        inspector,
+        fetcher.get(PacketNo(0), checked[0].end, control)?,
+        control,
+    )?;
+    let positions_repeat = !survey
+        .packets
+        .records
+        .is_sorted_by(|a, b| a.position < b.position);
+    let table =
+        Table::new(survey.into_contents(container, IndexKind::Tables, &showings, control)?)?;
+    for (entry, packets) in checked.into_iter().enumerate().take(table.entries.len()) {
+        let (mut audit, mut inspector) = (
+            Audit::new(entry),
+            super::inspector_at(container, &table, entry).ok_or("no headers")?,
+        );
+        for packet in packets.start.until(packets.end) {
+            let facts = inspector.inspect(fetcher.get(packet, packets.end, control)?);
+            audit.check(&table, packet, &facts, &inspector)?;
+            if positions_repeat && facts.entry == Entry::Open {
+                return Err("edits jump between open groups".into());
+            }
+        }
+    }
+    Ok(table)
+}
+
+fn first_checked_end(survey: &Survey) -> PacketNo {
+    let mut bytes = 0;
+    let group = survey.packets.records[..survey.start_of(1).at()]
+        .iter()
+        .take(CHECKED_PACKETS)
+        .enumerate();
+    let within = group.take_while(|(at, record)| {
+        bytes += u64::from(record.size);
+        *at < 4 || bytes <= CHECKED_BYTES
+    });
+    PacketNo::new(within.count())
+}
+
+/// Takes the preamble and the description from the first packet.
+fn read_first_packet(
+    container: &Arc<Container>,
+    survey: &mut Survey,
+    mut inspector: Inspector,
+    data: &[u8],
+    control: &Control,
+) -> Result<(), Refusal> {
+    survey.config_in_band = inspector.inspect(data).carries_config;
+    survey.preambles = vec![inspector.preamble()];
+    // A run reads no further than its last frame, so it would never see the order go wrong.
+    let is_all_keys = survey.starts.len() == survey.seen.len();
+    if inspector.may_reorder() && !is_all_keys && survey.seen.is_sorted_by_key(|seen| seen.order) {
+        return Err("the stream may reorder frames, and the tables show none of it".into());
+    }
+    let description = match inspector
+        .format()
+        .and_then(|format| Description::from_headers(format, &container.stream))
+    {
+        Some(description) => description,
+        None => Description::probe(container, &survey.packets, control)?
+            .ok_or("the first sample gives no picture")?,
+    };
+    survey.description = Some(description);
+    Ok(())
+}
+
+/// FFmpeg's table has every sample that the edit list needs, but only decode times. Each is found
+/// in the file's own tables by position, to add its delay.
+fn join_delays(
+    container: &Container,
+    demux: &mut Demux,
+    samples: &[Sample],
+) -> Result<Rows, Refusal> {
+    // FFmpeg shifts all times when delays are negative; the first packet shows by how much.
+    let first_time = demux
+        .next()?
+        .and_then(|(packet, _)| packet.presentation_time());
+    let first_time = first_time.ok_or("the first sample cannot be read")?;
+    let table = demux.demuxer.table(container.stream.number);
+    container.limits.check_packets(table.len() as u64)?;
+    let mut rows = Rows::default();
+    rows.records.reserve_exact(table.len());
+    rows.seen.reserve_exact(table.len());
+    let (mut next, mut shift, mut by_position) = (0, None, None);
+    for entry in table {
+        let position = entry.position as u64;
+        if samples
+            .get(next)
+            .is_none_or(|sample| sample.position != position)
+        {
+            let by_position = by_position.get_or_insert_with(|| {
+                samples
+                    .iter()
+                    .enumerate()
+                    .map(|(at, sample)| (sample.position, at))
+                    .collect::<HashMap<_, _>>()
+            });
+            next = *by_position
+                .get(&position)
+                .ok_or("the sample tables disagree")?;
+        }
+        let time = entry.time.saturating_add(samples[next].delay.into());
+        let shift = *shift.get_or_insert(first_time.saturating_sub(time));
+        rows.push(
+            position,
+            entry.size,
+            time.saturating_add(shift),
+            entry.claims_key,
+            entry.is_hidden,
+        );
+        next += 1;
+    }
+    Ok(rows)
+}
+
+/// Lets FFmpeg walk the fragments, with zeros in place of the media.
+fn list_without_media(container: &Container, control: &Control) -> Result<Rows, Refusal> {
+    let mut reader = Reader::new(container.bytes.clone(), control);
+    reader.masked = mp4::media_ranges(&*container.bytes, control)?;
+    let (mut demux, _) = Demux::open(reader, Some(container.stream.number))?;
+    let (mut rows, mut latest) = (Rows::default(), i64::MIN);
+    while let Some((packet, _)) = demux.next()? {
+        container.limits.check_packets(rows.seen.len() as u64)?;
+        let (Some(position), Some(time), false) = (
+            packet.position(),
+            packet.presentation_time(),
+            packet.is_corrupt(),
+        ) else {
+            return Err("a fragment is incomplete".into());
+        };
+        if time >= latest {
+            (latest, rows.last_duration) = (time, packet.duration());
+        }
+        rows.push(
+            position,
+            packet.data().len() as u32,
+            time,
+            packet.claims_key(),
+            packet.is_hidden(),
+        );
+    }
+    Ok(rows)
+}

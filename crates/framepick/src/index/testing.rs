@@ -1,0 +1,57 @@
+//! Made-up indexes for testing the pure stages.
+
+use std::sync::Arc;
+
+use super::description::Description;
+use super::table::{Contents, EntryPoint, IndexKind, Table};
+use super::timeline::Timeline;
+use crate::container::{Access, PacketList, PacketNo, PacketRecord};
+
+/// `count` frames at 10 a second, stored as shown, with an entry point every `group` frames.
+pub(crate) fn contents(count: u32, group: u32) -> Contents {
+    let record = |at| PacketRecord {
+        position: u64::from(at) * 1000,
+        size: 1000,
+        claims_key: at % group == 0,
+        hidden: false,
+        second_field: false,
+    };
+    let entry = |frame| EntryPoint {
+        packet: PacketNo(frame),
+        frame,
+        preamble: 0,
+    };
+    Contents {
+        kind: IndexKind::Scanned,
+        stream: 0,
+        description: Description {
+            width: 1280,
+            height: 720,
+            pixel_format: "yuv420p".into(),
+            color: Default::default(),
+            pixel_aspect: None,
+            frame_rate: None,
+            display_matrix: None,
+        },
+        timeline: Timeline {
+            time_base: (1, 10),
+            start: 0,
+            ticks: (0..count.into()).collect(),
+            end: count.into(),
+        },
+        packets: Arc::new(PacketList::new(
+            Access::Direct,
+            (0..count).map(record).collect(),
+        )),
+        frames: (0..count).map(PacketNo).collect(),
+        lost: Vec::new(),
+        entries: (0..count).step_by(group as usize).map(entry).collect(),
+        preambles: vec![Vec::new()],
+        starts_cleanly: true,
+        config_in_band: false,
+    }
+}
+
+pub(crate) fn table(contents: Contents) -> Table {
+    Table::new(contents).unwrap()
+}

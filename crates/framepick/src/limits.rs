@@ -1,0 +1,74 @@
+//! What to refuse, for input that cannot be trusted.
+
+use std::time::Duration;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Bounds that are checked before memory is allocated. The defaults lie well above real use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Width times height of a picture; 2^28 by default.
+    pub max_pixels: u64,
+    /// Frames in a video, and in a request; 100 million by default.
+    pub max_frames: u64,
+    /// Bytes of pixels that one call returns; 64 GiB by default.
+    pub max_output_bytes: u64,
+    /// Bytes copied to a temporary file from a source that cannot seek; 64 GiB by default.
+    pub max_spool_bytes: u64,
+    /// The time that one call may take; unbounded by default.
+    pub timeout: Option<Duration>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_pixels: 1 << 28,
+            max_frames: 100_000_000,
+            max_output_bytes: 64 << 30,
+            max_spool_bytes: 64 << 30,
+            timeout: None,
+        }
+    }
+}
+
+impl Limits {
+    pub(crate) fn check_picture(&self, width: usize, height: usize) -> Result<()> {
+        let pixels = (width as u64).saturating_mul(height as u64);
+        within(pixels, self.max_pixels, "max_pixels", || {
+            format!("a picture of {width}x{height}")
+        })
+    }
+
+    pub(crate) fn check_frames(&self, count: u64) -> Result<()> {
+        // The index numbers frames with 32 bits.
+        let most = self.max_frames.min(i32::MAX as u64);
+        within(count, most, "max_frames", || {
+            format!("a count of {count} frames")
+        })
+    }
+
+    /// Fields and hidden pictures make more packets than frames, but not many times more.
+    pub(crate) fn check_packets(&self, count: u64) -> Result<()> {
+        self.check_frames(count.saturating_sub(1024) / 2)
+    }
+
+    pub(crate) fn check_output(&self, frames: usize, frame_bytes: usize) -> Result<usize> {
+        let bytes = (frames as u64).saturating_mul(frame_bytes as u64);
+        let most = self.max_output_bytes.min(isize::MAX as u64);
+        within(bytes, most, "max_output_bytes", || {
+            format!("an output of {bytes} bytes")
+        })?;
+        Ok(bytes as usize)
+    }
+}
+
+fn within(value: u64, most: u64, name: &str, what: impl Fn() -> String) -> Result<()> {
+    if value > most {
+        return Err(Error::new(
+            ErrorKind::Limit,
+            format!("{} exceeds {name} ({most})", what()),
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,311 @@
+//! Evenly spread frames.
+
+use std::ops::Range;
+
+use super::{SAME_TIME, slack, times};
+use crate::error::{Error, ErrorKind, Result};
+use crate::index::{Table, Timeline};
+use crate::limits::Limits;
+
+/// Evenly spread frames, the first and the last included. Start from [`Sample::count`] or
+/// [`Sample::fps`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// This many, spread by number: `linspace(first, last, count)` rounded down.
+    pub count: Option<usize>,
+    /// This many for each second, spread in time.
+    pub fps: Option<f64>,
+    /// At least this many. Frames repeat only to reach it.
+    pub min_frames: usize,
+    /// At most this many.
+    pub max_frames: Option<usize>,
+    /// Only frames from this second on.
+    pub start: Option<f64>,
+    /// Only frames before this second.
+    pub end: Option<f64>,
+    /// Take the distinct keyframes nearest to the targets; without a count or a rate, all of them.
+    pub keyframes_only: bool,
+    /// Let each frame move by up to this many seconds, to the frame cheapest to decode.
+    pub slack: f64,
+}
+
+impl Default for Sample {
+    fn default() -> Self {
+        Self {
+            count: None,
+            fps: None,
+            min_frames: 1,
+            max_frames: None,
+            start: None,
+            end: None,
+            keyframes_only: false,
+            slack: 0.0,
+        }
+    }
+}
+
+impl Sample {
+    /// `count` frames, or all if there are fewer.
+    pub fn count(count: usize) -> Self {
+        Self {
+            count: Some(count),
+            ..Self::default()
+        }
+    }
+
+    /// `fps` frames for each second.
+    pub fn fps(fps: f64) -> Self {
+        Self {
+            fps: Some(fps),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn resolve(&self, table: &Table, limits: &Limits) -> Result<Vec<usize>> {
+        self.check()?;
+        limits.check_frames(self.min_frames as u64)?;
+        let range = self.range(&table.timeline)?;
+        let clamp = |count: usize| {
+            count.clamp(
+                self.min_frames.max(1),
+                self.max_frames.unwrap_or(usize::MAX),
+            )
+        };
+        let by_number = |count: usize| spread(&range, clamp(count).min(range.len()));
+        let mut frames = match (self.count, self.fps) {
+            (Some(count), _) => by_number(count),
+            (_, Some(fps)) => {
+                let seconds = table.timeline.time(range.end - 1)
+                    + table.timeline.duration(range.end - 1)
+                    - table.timeline.time(range.start);
+                let frames = spread_in_time(
+                    &table.timeline,
+                    &range,
+                    clamp((seconds * fps).round() as usize),
+                );
+                if frames.len() < self.min_frames {
+                    by_number(0)
+                } else {
+                    frames
+                }
+            }
+            (None, None) => {
+                let keyframes = keyframes_for(table, &range);
+                spread(
+                    &(0..keyframes.len()),
+                    clamp(keyframes.len()).min(keyframes.len()),
+                )
+                .into_iter()
+                .map(|at| keyframes[at])
+                .collect()
+            }
+        };
+        if self.keyframes_only {
+            let keyframes = keyframes_for(table, &range);
+            frames
+                .iter_mut()
+                .for_each(|frame| *frame = nearest(&keyframes, *frame));
+            frames.dedup();
+        } else if self.slack > 0.0 {
+            slack::cheapen(table, &mut frames, &range, self.slack);
+        }
+        if frames.len() < self.min_frames {
+            frames = spread(&(0..frames.len()), self.min_frames)
+                .into_iter()
+                .map(|at| frames[at])
+                .collect();
+        }
+        Ok(frames)
+    }
+
+    fn check(&self) -> Result<()> {
+        let problem = match (self.count, self.fps) {
+            (Some(_), Some(_)) => "give a count or fps, not both",
+            (None, None) if !self.keyframes_only => "give a count or fps",
+            (Some(0), _) => "count must be at least 1",
+            (_, Some(fps)) if !fps.is_finite() || fps <= 0.0 => "fps must be above 0",
+            _ if self
+                .max_frames
+                .is_some_and(|most| most < self.min_frames.max(1)) =>
+            {
+                "max_frames must be at least 1 and at least min_frames"
+            }
+            _ if self.slack.is_nan() || self.slack < 0.0 => "slack must be 0 seconds or more",
+            _ if [self.start, self.end]
+                .iter()
+                .flatten()
+                .any(|time| time.is_nan() || *time < 0.0) =>
+            {
+                "start and end must be 0 seconds or more"
+            }
+            _ if self.end.is_some_and(|end| end <= self.start.unwrap_or(0.0)) => {
+                "end must come after start"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(problem))
+    }
+
+    /// The frames that begin in `[start, end)`, or else the one on screen then.
+    fn range(&self, timeline: &Timeline) -> Result<Range<usize>> {
+        let (start, duration) = (self.start.unwrap_or(0.0), timeline.seconds(timeline.end));
+        if start > 0.0 && start >= duration {
+            let message =
+                format!("start at {start} s is out of range: the video lasts {duration} s");
+            return Err(Error::new(ErrorKind::OutOfRange, message));
+        }
+        let range = timeline.count_before(start - SAME_TIME)
+            ..timeline.count_before(self.end.unwrap_or(f64::INFINITY) - SAME_TIME);
+        let on_screen = times::displayed(timeline, start);
+        Ok(if range.is_empty() {
+            on_screen..on_screen + 1
+        } else {
+            range
+        })
+    }
+}
+
+/// The same arithmetic as NumPy's `linspace`, so that rounding down gives the same numbers.
+fn linspace(first: f64, last: f64, count: usize) -> impl Iterator<Item = f64> {
+    let step = (last - first) / (count.max(2) - 1) as f64;
+    (0..count).map(move |at| {
+        if at > 0 && at + 1 == count {
+            last
+        } else {
+            at as f64 * step + first
+        }
+    })
+}
+
+fn spread(range: &Range<usize>, count: usize) -> Vec<usize> {
+    linspace(range.start as f64, (range.end - 1) as f64, count)
+        .map(|frame| frame as usize)
+        .collect()
+}
+
+fn spread_in_time(timeline: &Timeline, range: &Range<usize>, count: usize) -> Vec<usize> {
+    if count >= range.len() {
+        return range.clone().collect();
+    }
+    let targets = linspace(
+        timeline.time(range.start),
+        timeline.time(range.end - 1),
+        count,
+    );
+    let mut frames: Vec<_> = targets
+        .map(|time| times::displayed(timeline, time).clamp(range.start, range.end - 1))
+        .collect();
+    frames[0] = range.start;
+    frames.dedup();
+    frames
+}
+
+/// The keyframes in the range, or else the one nearest to it.
+fn keyframes_for(table: &Table, range: &Range<usize>) -> Vec<usize> {
+    let all = table.keyframes();
+    let within: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|frame| range.contains(frame))
+        .collect();
+    if within.is_empty() {
+        vec![nearest(&all, range.start.midpoint(range.end - 1))]
+    } else {
+        within
+    }
+}
+
+fn nearest(sorted: &[usize], target: usize) -> usize {
+    let after = sorted
+        .partition_point(|&frame| frame < target)
+        .min(sorted.len() - 1);
+    let (before, after) = (sorted[after.saturating_sub(1)], sorted[after]);
+    if after.abs_diff(target) < before.abs_diff(target) {
+        after
+    } else {
+        before
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::index::testing::{contents, table};
+
+    fn frames(sample: Sample, count: u32) -> Vec<usize> {
+        sample
+            .resolve(&table(contents(count, 30)), &Limits::default())
+            .unwrap()
+    }
+
+    #[test]
+    fn a_count_takes_both_ends_and_repeats_only_for_the_minimum() {
+        assert_eq!(frames(Sample::count(4), 100), [0, 33, 66, 99]);
+        assert_eq!(frames(Sample::count(1), 100), [0]);
+        assert_eq!(frames(Sample::count(8), 3), [0, 1, 2]);
+        assert_eq!(
+            frames(
+                Sample {
+                    min_frames: 5,
+                    ..Sample::count(2)
+                },
+                3
+            ),
+            [0, 0, 1, 1, 2]
+        );
+    }
+
+    #[test]
+    fn a_rate_counts_the_seconds_of_the_range() {
+        assert_eq!(
+            frames(
+                Sample {
+                    start: Some(2.0),
+                    end: Some(4.0),
+                    ..Sample::fps(1.5)
+                },
+                100
+            ),
+            [20, 29, 39]
+        );
+        assert_eq!(
+            frames(
+                Sample {
+                    max_frames: Some(2),
+                    ..Sample::fps(1e300)
+                },
+                100
+            ),
+            [0, 99]
+        );
+    }
+
+    #[test]
+    fn keyframes_are_distinct() {
+        assert_eq!(
+            frames(
+                Sample {
+                    keyframes_only: true,
+                    ..Sample::count(16)
+                },
+                100
+            ),
+            [0, 30, 60, 90]
+        );
+    }
+
+    #[test]
+    fn slack_moves_frames_to_keyframes_within_reach_and_otherwise_towards_them() {
+        assert_eq!(
+            frames(
+                Sample {
+                    slack: 0.5,
+                    ..Sample::count(4)
+                },
+                100
+            ),
+            [0, 30, 61, 94]
+        );
+    }
+}

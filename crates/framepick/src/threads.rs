@@ -1,0 +1,232 @@
+//! Threads. None outlives its call or iterator, so a forked child never waits for a missing one.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+
+use crate::control::{Control, POLL_INTERVAL, lock};
+use crate::error::{Error, Result};
+
+/// The process's id in the upper half and its threads at work in the lower, so that a forked child
+/// starts from zero.
+static AT_WORK: AtomicU64 = AtomicU64::new(0);
+
+/// How many threads a video's calls may use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ThreadCap {
+    pub most: usize,
+    /// Leave out the cores that other calls in this process are using.
+    polite: bool,
+}
+
+impl ThreadCap {
+    pub(crate) fn new(threads: Option<usize>) -> Result<Self> {
+        match threads {
+            Some(0) => Err(Error::invalid("threads must be at least 1")),
+            Some(most) => Ok(Self::exactly(most)),
+            None => Ok(Self {
+                most: thread::available_parallelism().map_or(1, usize::from),
+                polite: true,
+            }),
+        }
+    }
+
+    pub(crate) fn exactly(most: usize) -> Self {
+        Self {
+            most: most.clamp(1, 1024),
+            polite: false,
+        }
+    }
+
+    /// Takes threads for one piece of work. The calling thread is always among them.
+    pub(crate) fn lease(self) -> Lease {
+        let process = u64::from(std::process::id());
+        let mut threads = 1;
+        let _ = AT_WORK.fetch_update(Relaxed, Relaxed, |state| {
+            let busy = if state >> 32 == process {
+                state as u32 as usize
+            } else {
+                0
+            };
+            threads = if self.polite {
+                self.most.saturating_sub(busy).max(1)
+            } else {
+                self.most
+            };
+            Some(process << 32 | (busy + threads) as u64)
+        });
+        Lease { threads, process }
+    }
+}
+
+pub(crate) struct Lease {
+    pub threads: usize,
+    process: u64,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let _ = AT_WORK.fetch_update(Relaxed, Relaxed, |state| {
+            (state >> 32 == self.process).then(|| state - self.threads as u64)
+        });
+    }
+}
+
+/// Runs `work` for each lane, lane 0 on this thread, which then calls `waiting` now and then until
+/// the others end. Returns the first failure.
+pub(crate) fn run_lanes<E: From<Error> + Send>(
+    lanes: usize,
+    control: &Control,
+    waiting: impl Fn(),
+    work: impl Fn(usize) -> Result<(), E> + Sync,
+) -> Result<(), E> {
+    if lanes <= 1 {
+        return work(0);
+    }
+    thread::scope(|scope| {
+        let (sender, results) = mpsc::channel();
+        let mut own_lanes = vec![0];
+        for lane in 1..lanes {
+            let (sender, work) = (sender.clone(), &work);
+            if named()
+                .spawn_scoped(scope, move || sender.send(work(lane)).is_ok())
+                .is_err()
+            {
+                own_lanes.push(lane);
+            }
+        }
+        drop(sender);
+        let mut outcome = own_lanes.into_iter().try_for_each(&work);
+        loop {
+            match results.recv_timeout(POLL_INTERVAL) {
+                Ok(result) => outcome = outcome.and(result),
+                Err(RecvTimeoutError::Timeout) => {
+                    waiting();
+                    outcome = outcome.and(control.check().map_err(E::from));
+                }
+                Err(RecvTimeoutError::Disconnected) => return outcome,
+            }
+        }
+    })
+}
+
+/// Waits for a message while staying interruptible. `None` once the sender is gone.
+pub(crate) fn receive<T>(receiver: &Receiver<T>, control: &Control) -> Result<Option<T>> {
+    loop {
+        control.check()?;
+        match receiver.recv_timeout(POLL_INTERVAL) {
+            Ok(message) => return Ok(Some(message)),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(None),
+        }
+    }
+}
+
+fn named() -> thread::Builder {
+    thread::Builder::new().name("framepick".into())
+}
+
+type Task = Box<dyn FnOnce() + Send>;
+
+/// Background threads that take tasks in order. Dropping it waits for the tasks given so far.
+pub(crate) struct Crew {
+    tasks: Option<Sender<Task>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Crew {
+    pub(crate) fn new(size: usize) -> Result<Self> {
+        let (tasks, queue) = mpsc::channel::<Task>();
+        let queue = Arc::new(Mutex::new(queue));
+        let mut crew = Self {
+            tasks: Some(tasks),
+            threads: Vec::new(),
+        };
+        for _ in 0..size {
+            let queue = queue.clone();
+            let next_task = move || lock(&queue).recv().ok();
+            crew.threads.push(
+                named().spawn(move || std::iter::from_fn(next_task).for_each(|task| task()))?,
+            );
+        }
+        Ok(crew)
+    }
+
+    pub(crate) fn submit(&self, task: impl FnOnce() + Send + 'static) {
+        if let Some(tasks) = &self.tasks {
+            // If every thread has died the task is dropped, which its result's receiver sees.
+            let _ = tasks.send(Box::new(task));
+        }
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.tasks = None;
+        for thread in self.threads.drain(..) {
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Holds a value that owns threads. A forked child has the value without its threads, so there it
+/// is forgotten instead of used or dropped.
+pub(crate) struct ForkGuard<T> {
+    value: Option<T>,
+    process: u32,
+}
+
+impl<T> ForkGuard<T> {
+    pub(crate) fn empty() -> Self {
+        Self {
+            value: None,
+            process: std::process::id(),
+        }
+    }
+
+    pub(crate) fn slot(&mut self) -> &mut Option<T> {
+        let process = std::process::id();
+        if self.process != process {
+            std::mem::forget(self.value.take());
+            self.process = process;
+        }
+        &mut self.value
+    }
+}
+
+impl<T> Drop for ForkGuard<T> {
+    fn drop(&mut self) {
+        self.slot();
+    }
+}
+
+/// Things that are costly to make, kept for reuse. It never blocks, since a fork can copy a lock
+/// that is held.
+pub(crate) struct Pool<T>(Mutex<VecDeque<T>>);
+
+impl<T> Pool<T> {
+    pub(crate) const fn new() -> Self {
+        Self(Mutex::new(VecDeque::new()))
+    }
+
+    fn with<R>(&self, action: impl FnOnce(&mut VecDeque<T>) -> Option<R>) -> Option<R> {
+        let mut items =
+            (0..64).find_map(|_| self.0.try_lock().inspect_err(|_| thread::yield_now()).ok())?;
+        action(&mut items)
+    }
+
+    /// The most recently returned item that fits.
+    pub(crate) fn take(&self, fits: impl Fn(&T) -> bool) -> Option<T> {
+        self.with(|items| items.remove(items.iter().rposition(fits)?))
+    }
+
+    /// Keeps `item`, and drops the oldest if there are more than `most`.
+    pub(crate) fn put(&self, item: T, most: usize) {
+        self.with(|items| {
+            items.push_back(item);
+            (items.len() > most).then(|| items.pop_front())
+        });
+    }
+}

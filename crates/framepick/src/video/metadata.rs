@@ -1,0 +1,128 @@
+//! What a video is.
+
+use crate::convert::{Geometry, Orientation};
+use crate::decode::Engine;
+
+/// Facts about a video, as of its frame 0.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Metadata {
+    /// The width of a frame as returned, so after rotation.
+    pub width: usize,
+    /// The height of a frame as returned.
+    pub height: usize,
+    /// The number of frames.
+    pub num_frames: usize,
+    /// The average frames a second.
+    pub fps: f64,
+    /// Seconds from the start of frame 0 to the end of the last frame.
+    pub duration: f64,
+    /// Frame 0's time in the container, in seconds.
+    pub start_time: f64,
+    /// Seconds in one tick of the stream's clock, as a fraction.
+    pub time_base: (u32, u32),
+    /// FFmpeg's name for the codec.
+    pub codec: String,
+    /// FFmpeg's name for the container; `mov` stands for MP4 too, and `matroska` for WebM.
+    pub container: String,
+    /// The stream's number in the container.
+    pub stream: usize,
+    /// FFmpeg's name for the decoder's pixel format.
+    pub pixel_format: String,
+    /// The bits in a sample.
+    pub bit_depth: u8,
+    /// The turn applied to frames, in degrees counter-clockwise: 0, 90, 180 or -90.
+    pub rotation: i32,
+    /// Whether frames are also mirrored.
+    pub mirrored: bool,
+    /// Width over height of a stored pixel. It is not applied.
+    pub pixel_aspect: (u32, u32),
+    /// `tv` or `pc`.
+    pub color_range: Option<String>,
+    /// FFmpeg's name for the matrix.
+    pub color_space: Option<String>,
+    /// FFmpeg's name for the primaries.
+    pub color_primaries: Option<String>,
+    /// FFmpeg's name for the transfer curve.
+    pub color_transfer: Option<String>,
+    /// Bits a second, by the header.
+    pub bit_rate: Option<u64>,
+    /// The number of frames by the header, which may be wrong.
+    pub header_num_frames: Option<u64>,
+    /// The rate by the header.
+    pub header_fps: Option<f64>,
+    /// The duration by the header.
+    pub header_duration: Option<f64>,
+}
+
+pub(super) fn geometry(engine: &Engine) -> Geometry {
+    let description = &engine.table.description;
+    let matrix = engine
+        .container
+        .stream
+        .display_matrix
+        .or(description.display_matrix);
+    Geometry {
+        width: description.width as usize,
+        height: description.height as usize,
+        orientation: matrix
+            .as_ref()
+            .map(Orientation::from_display_matrix)
+            .unwrap_or_default(),
+    }
+}
+
+impl Metadata {
+    pub(super) fn of(engine: &Engine) -> Self {
+        let (container, table) = (&engine.container, &engine.table);
+        let (stream, description, timeline) =
+            (&container.stream, &table.description, &table.timeline);
+        let ratio = |(above, below): (u32, u32)| f64::from(above) / f64::from(below);
+        let geometry = geometry(engine);
+        let (height, width) = geometry.shown_size();
+        let [color_range, color_space, color_primaries, color_transfer] = description
+            .color
+            .or(stream.color)
+            .names()
+            .map(|name| name.map(str::to_owned));
+        let header_fps = stream.frame_rate.or(description.frame_rate).map(ratio);
+        let (count, duration) = (table.len() as f64, timeline.seconds(timeline.end));
+        // A coarse clock rounds the duration, so the header's rate is better where it fits.
+        let fits =
+            |fps: &f64| (count / fps - duration).abs() <= timeline.seconds(2).min(0.25 / fps);
+        let stream_duration = stream
+            .duration
+            .zip(stream.time_base)
+            .map(|(ticks, base)| ticks as f64 * ratio(base));
+        Self {
+            width,
+            height,
+            num_frames: table.len(),
+            fps: header_fps
+                .filter(fits)
+                .unwrap_or(count / duration.max(timeline.seconds(1))),
+            duration,
+            start_time: timeline.seconds(timeline.start),
+            time_base: timeline.time_base,
+            codec: stream.codec.to_owned(),
+            container: container.format.to_owned(),
+            stream: stream.number,
+            pixel_format: description.pixel_format.clone(),
+            bit_depth: framepick_ffmpeg::bit_depth_of(&description.pixel_format),
+            rotation: geometry.orientation.degrees(),
+            mirrored: geometry.orientation.mirrored,
+            pixel_aspect: stream
+                .pixel_aspect
+                .or(description.pixel_aspect)
+                .unwrap_or((1, 1)),
+            color_range,
+            color_space,
+            color_primaries,
+            color_transfer,
+            bit_rate: stream.bit_rate,
+            header_num_frames: stream.frame_count,
+            header_fps,
+            header_duration: stream_duration.or(container.duration),
+        }
+    }
+}

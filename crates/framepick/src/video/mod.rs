@@ -1,0 +1,210 @@
+//! The public face of an opened video.
+
+mod iter;
+mod many;
+mod metadata;
+mod open;
+mod read;
+mod report;
+mod verify;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+pub use iter::FrameIter;
+pub use many::{SampleMany, sample_many};
+pub use metadata::Metadata;
+pub use report::{Plan, Run};
+pub use verify::Verification;
+
+use crate::control::{Control, Stats, add_reason};
+use crate::decode::{Engine, Stepper, Stop};
+use crate::error::{Error, Result};
+use crate::index::{Fingerprint, Index};
+use crate::options::Options;
+use crate::select::Selection;
+use crate::threads::ThreadCap;
+
+/// An opened video. Clones are cheap and share it; it closes when the last one is dropped.
+///
+/// It works from many threads at once, and in a forked child.
+#[derive(Clone)]
+pub struct Video {
+    shared: Arc<Shared>,
+    threads: ThreadCap,
+}
+
+/// Nothing here ever blocks, because a fork can copy a lock that another thread holds.
+struct Shared {
+    name: String,
+    options: Options,
+    /// Replaced when a read proves the index wrong.
+    engine: ArcSwap<Engine>,
+    fingerprint: ArcSwapOption<Fingerprint>,
+    /// Only ever tried.
+    stepper: Mutex<Option<Stepper>>,
+    pictures_decoded: AtomicU64,
+    bytes_read: AtomicU64,
+    fallbacks: ArcSwap<Vec<String>>,
+}
+
+impl Video {
+    /// How errors name it. A URL's credentials and query are left out.
+    pub fn name(&self) -> &str {
+        &self.shared.name
+    }
+
+    /// The number of frames.
+    #[expect(
+        clippy::len_without_is_empty,
+        reason = "a video has at least one frame"
+    )]
+    pub fn len(&self) -> usize {
+        self.engine().table.len()
+    }
+
+    /// Each frame's time, in seconds from frame 0. They never decrease.
+    pub fn timestamps(&self) -> Vec<f64> {
+        let table = &self.engine().table;
+        (0..table.len())
+            .map(|frame| table.timeline.time(frame))
+            .collect()
+    }
+
+    /// Each frame's seconds on screen.
+    pub fn durations(&self) -> Vec<f64> {
+        let table = &self.engine().table;
+        (0..table.len())
+            .map(|frame| table.timeline.duration(frame))
+            .collect()
+    }
+
+    /// The frames at which decoding can start.
+    pub fn keyframes(&self) -> Vec<usize> {
+        self.engine().table.keyframes()
+    }
+
+    /// The size, the rate, the codec and so on.
+    pub fn metadata(&self) -> Metadata {
+        Metadata::of(&self.engine())
+    }
+
+    /// The index in use. The first call reads a few pieces of the video, to tie it to them.
+    pub fn index(&self) -> Result<Index> {
+        let index = self.call(|engine, control| {
+            let fingerprint = match self.shared.fingerprint.load_full() {
+                Some(known) => *known,
+                None => Fingerprint::of(&*engine.container.bytes, control)?,
+            };
+            self.shared.fingerprint.store(Some(Arc::new(fingerprint)));
+            Ok(Index {
+                table: engine.table.clone(),
+                fingerprint,
+            })
+        });
+        Ok(index?.0)
+    }
+
+    /// The most threads that a call uses.
+    pub fn threads(&self) -> usize {
+        self.threads.most
+    }
+
+    /// The same video under another cap on threads. A cap of 0 counts as 1.
+    pub fn with_threads(&self, threads: usize) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            threads: ThreadCap::exactly(threads),
+        }
+    }
+
+    /// All the work done since opening began.
+    pub fn stats(&self) -> Stats {
+        Stats {
+            pictures_decoded: self.shared.pictures_decoded.load(Relaxed),
+            bytes_read: self.shared.bytes_read.load(Relaxed),
+            fallbacks: self.shared.fallbacks.load().to_vec(),
+        }
+    }
+
+    /// The frame numbers that a selection means, without decoding.
+    pub fn select(&self, selection: &Selection) -> Result<Vec<usize>> {
+        selection
+            .resolve(&self.engine().table, &self.shared.options.limits)
+            .map_err(|error| error.about(self.name()))
+    }
+
+    fn engine(&self) -> Arc<Engine> {
+        self.shared.engine.load_full()
+    }
+
+    /// Runs one public call. `work` starts again, with a better index, whenever it proves one wrong.
+    fn call<T>(
+        &self,
+        mut work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
+    ) -> Result<(T, Stats)> {
+        let control = self.shared.options.control();
+        let outcome = loop {
+            let engine = self.engine();
+            match work(&engine, &control) {
+                Ok(value) => break Ok(value),
+                Err(Stop::Failed(error)) => break Err(error),
+                Err(Stop::Doubt(cause)) => break Err(undecodable(&cause)),
+                // Another thread has already replaced the index.
+                Err(Stop::WrongIndex(..)) if !Arc::ptr_eq(&engine, &self.engine()) => {}
+                Err(Stop::WrongIndex(cause, packet)) => {
+                    control.note_fallback(format!("indexed again: {cause}"));
+                    match engine.improved(packet, self.threads, &control) {
+                        Ok(Some(better)) => drop(
+                            self.shared
+                                .engine
+                                .compare_and_swap(&engine, Arc::new(better)),
+                        ),
+                        Ok(None) => break Err(undecodable(cause)),
+                        Err(error) => break Err(error),
+                    }
+                }
+            }
+        };
+        let stats = self.record(&control);
+        outcome
+            .map(|value| (value, stats))
+            .map_err(|error| error.about(self.name()))
+    }
+
+    /// Adds a call's work to the totals, and returns it.
+    fn record(&self, control: &Control) -> Stats {
+        let stats = control.take_stats();
+        self.shared
+            .pictures_decoded
+            .fetch_add(stats.pictures_decoded, Relaxed);
+        self.shared.bytes_read.fetch_add(stats.bytes_read, Relaxed);
+        if !stats.fallbacks.is_empty() {
+            self.shared.fallbacks.rcu(|known| {
+                let mut all = known.to_vec();
+                stats
+                    .fallbacks
+                    .iter()
+                    .for_each(|reason| add_reason(&mut all, reason.clone()));
+                all
+            });
+        }
+        stats
+    }
+}
+
+fn undecodable(cause: &str) -> Error {
+    Error::format(format!(
+        "decoding does not give what it gave when indexing ({cause}); the file or the decoder has changed"
+    ))
+}
+
+impl std::fmt::Debug for Video {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Video")
+            .field("name", &self.name())
+            .field("len", &self.len())
+            .finish()
+    }
+}

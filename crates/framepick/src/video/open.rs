@@ -1,0 +1,139 @@
+//! Opening a video, with a new index or a saved one.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+
+use super::{Shared, Video};
+use crate::container::Container;
+use crate::control::Control;
+use crate::decode::Engine;
+use crate::error::{Error, ErrorKind, Result};
+use crate::index::{Fingerprint, Index, IndexKind, build};
+use crate::options::{IndexSource, Options, Seek};
+use crate::source::Source;
+use crate::threads::ThreadCap;
+
+impl Video {
+    /// Opens a file with the default options.
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
+        Self::open_with(Source::path(path), Options::default())
+    }
+
+    /// Opens any source, and indexes it.
+    pub fn open_with(source: Source, mut options: Options) -> Result<Self> {
+        let (name, control) = (source.name(), options.control());
+        let threads = ThreadCap::new(options.threads)?;
+        let given = options.index.take();
+        let (engine, fingerprint) =
+            open(source, given, &options, threads, &control).map_err(|error| error.about(&name))?;
+        let shared = Shared {
+            name,
+            options,
+            engine: ArcSwap::from_pointee(engine),
+            fingerprint: ArcSwapOption::from_pointee(fingerprint),
+            stepper: Default::default(),
+            pictures_decoded: Default::default(),
+            bytes_read: Default::default(),
+            fallbacks: Default::default(),
+        };
+        let video = Self {
+            shared: Arc::new(shared),
+            threads,
+        };
+        video.record(&control);
+        Ok(video)
+    }
+}
+
+fn open(
+    source: Source,
+    given: Option<IndexSource>,
+    options: &Options,
+    threads: ThreadCap,
+    control: &Control,
+) -> Result<(Engine, Option<Fingerprint>)> {
+    let bytes = source.open(options.limits.max_spool_bytes, control)?;
+    let fingerprint = given
+        .as_ref()
+        .map(|_| Fingerprint::of(&*bytes, control))
+        .transpose()?;
+    let (saved, path) = match given {
+        None => (None, None),
+        Some(IndexSource::Loaded(index)) => (Some(index), None),
+        Some(IndexSource::File(path)) => (load_if_present(&path)?, Some(path)),
+    };
+    if let (Some(index), Some(fingerprint)) = (&saved, fingerprint) {
+        check_belongs(index, fingerprint, options.stream)?;
+    }
+    let stream = saved
+        .as_ref()
+        .map(|index| index.table.stream)
+        .or(options.stream);
+    let (container, opening) = Container::open(bytes, stream, options.limits, control)?;
+    let container = Arc::new(container);
+    let (table, path) = match saved.filter(|index| suffices(index.kind(), options.seek)) {
+        Some(index) => (index.table, None),
+        None => (
+            Arc::new(build(&container, opening, options.seek, threads, control)?),
+            path,
+        ),
+    };
+    options.limits.check_frames(table.len() as u64)?;
+    options.limits.check_picture(
+        table.description.width as usize,
+        table.description.height as usize,
+    )?;
+    if let (Some(path), Some(fingerprint)) = (path, fingerprint) {
+        Index {
+            table: table.clone(),
+            fingerprint,
+        }
+        .save(path)?;
+    }
+    Ok((Engine::new(container, table), fingerprint))
+}
+
+fn load_if_present(path: &PathBuf) -> Result<Option<Index>> {
+    match Index::load(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(_)
+            if path
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() == 0) =>
+        {
+            Ok(None)
+        }
+        loaded => loaded.map(Some),
+    }
+}
+
+fn check_belongs(index: &Index, video: Fingerprint, stream: Option<usize>) -> Result<()> {
+    let (then, now) = (index.fingerprint.size, video.size);
+    let cause = if then != now {
+        format!("it was made for {then} bytes, and this video has {now}")
+    } else if index.fingerprint != video {
+        "it was made for other content".to_owned()
+    } else if let Some(stream) = stream.filter(|&stream| stream != index.table.stream) {
+        format!(
+            "it was made for stream {}, not {stream}",
+            index.table.stream
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(
+        ErrorKind::StaleIndex,
+        format!("the index is stale: {cause}"),
+    ))
+}
+
+/// Whether a saved index is as sure as the one that `seek` asks for.
+fn suffices(kind: IndexKind, seek: Seek) -> bool {
+    match seek {
+        Seek::Approximate => true,
+        Seek::Exact => kind != IndexKind::Estimated,
+        Seek::Verified => kind == IndexKind::Decoded,
+    }
+}

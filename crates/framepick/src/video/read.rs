@@ -1,0 +1,323 @@
+//! Reading frames into memory.
+
+use std::sync::{Arc, Mutex};
+
+use framepick_ffmpeg::Plane;
+
+use super::Video;
+use super::metadata::geometry;
+use crate::container::PacketNo;
+use crate::control::{Control, lock};
+use crate::convert::{Converter, Output, Recipe};
+use crate::decode::{Engine, Shown, Stepper, Stop, Walker, decode_all};
+use crate::error::{Error, ErrorKind, Result};
+use crate::frames::{FrameInfo, Frames};
+use crate::options::OnDamage;
+use crate::pixels::Pixels;
+use crate::select::{Selection, frame_number};
+use crate::threads::Pool;
+
+/// Shared by all videos, since setting a conversion up costs as much as doing one.
+static CONVERTERS: Pool<Converter> = Pool::new();
+const MOST_IDLE_CONVERTERS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Planned,
+    Serial,
+}
+
+/// What is kept of a frame beside its pixels.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outcome {
+    frame: usize,
+    damaged: bool,
+    ticks: Option<i64>,
+}
+
+impl Video {
+    /// The three sizes of one frame, in the order of the layout.
+    pub fn frame_shape(&self, output: &Output) -> Result<[usize; 3]> {
+        Ok(self
+            .recipe(&self.engine(), output)
+            .map_err(|error| error.about(self.name()))?
+            .shape())
+    }
+
+    /// Reads the selected frames: plans the fewest packets, and decodes them on all threads.
+    pub fn read(&self, selection: &Selection, output: &Output) -> Result<Frames> {
+        self.read_new(selection, output, Way::Planned)
+    }
+
+    /// Like [`read`](Self::read), into memory of exactly the output's size.
+    pub fn read_into(
+        &self,
+        selection: &Selection,
+        output: &Output,
+        into: &mut [u8],
+    ) -> Result<FrameInfo> {
+        self.read_given(selection, output, Way::Planned, into)
+    }
+
+    /// The same frames as [`read`](Self::read), by one serial decode from the start: the reference.
+    pub fn serial(&self, selection: &Selection, output: &Output) -> Result<Frames> {
+        self.read_new(selection, output, Way::Serial)
+    }
+
+    /// Like [`serial`](Self::serial), into memory of exactly the output's size.
+    pub fn serial_into(
+        &self,
+        selection: &Selection,
+        output: &Output,
+        into: &mut [u8],
+    ) -> Result<FrameInfo> {
+        self.read_given(selection, output, Way::Serial, into)
+    }
+
+    /// One frame, for stepping through a video; a negative number counts from the end.
+    ///
+    /// A step forwards continues the open decoder. A step back decodes the frames before it too,
+    /// and keeps them within [`Options::cache_bytes`](crate::Options::cache_bytes).
+    pub fn frame(&self, number: i64, output: &Output) -> Result<Frames> {
+        let (mut frames, stats) = self.call(|engine, control| {
+            let recipe = self.recipe(engine, output)?;
+            let mut pixels = Pixels::new(
+                engine
+                    .container
+                    .limits
+                    .check_output(1, recipe.frame_bytes())?,
+            )?;
+            let outcome = convert(
+                engine,
+                &recipe,
+                &self.step(engine, number, control)?,
+                &mut pixels,
+            )?;
+            Ok(Frames::new(pixels, &recipe, describe(engine, &[outcome])))
+        })?;
+        frames.info.stats = stats;
+        Ok(frames)
+    }
+
+    /// One frame's planes as the decoder made them: unpadded, unrotated and unconverted.
+    pub fn planes(&self, number: i64) -> Result<Vec<Plane>> {
+        let planes = self.call(|engine, control| {
+            let picture = self.step(engine, number, control)?.picture;
+            engine
+                .container
+                .limits
+                .check_picture(picture.width(), picture.height())?;
+            Ok(picture.copy_planes().map_err(Error::from)?)
+        });
+        Ok(planes?.0)
+    }
+
+    pub(super) fn step(
+        &self,
+        engine: &Arc<Engine>,
+        number: i64,
+        control: &Control,
+    ) -> Result<Shown, Stop> {
+        let frame = self.with_picture(engine, frame_number(number, engine.table.len())?)?;
+        let Ok(mut kept) = self.shared.stepper.try_lock() else {
+            return Stepper::new(engine, 0).get_alone(frame, self.threads, control);
+        };
+        kept.take_if(|stepper| !Arc::ptr_eq(&stepper.engine, engine));
+        kept.get_or_insert_with(|| Stepper::new(engine, self.shared.options.cache_bytes))
+            .get(frame, self.threads, control)
+    }
+
+    pub(super) fn recipe(&self, engine: &Engine, output: &Output) -> Result<Recipe> {
+        Recipe::new(output, geometry(engine))
+    }
+
+    /// The frame itself, or its stand-in if it has no picture.
+    pub(super) fn with_picture(&self, engine: &Engine, frame: usize) -> Result<usize> {
+        let table = &engine.table;
+        if table.is_lost(frame) && self.shared.options.on_damage == OnDamage::Raise {
+            return Err(Error::new(
+                ErrorKind::DamagedFrame,
+                format!("frame {frame} is too damaged to give a picture"),
+            ));
+        }
+        let outwards = (0..table.len())
+            .flat_map(|distance| [frame.checked_sub(distance), Some(frame + distance)]);
+        // An index always has a frame with a picture.
+        Ok(outwards
+            .flatten()
+            .find(|&near| near < table.len() && !table.is_lost(near))
+            .unwrap_or(frame))
+    }
+
+    pub(super) fn wanted(&self, engine: &Engine, selection: &Selection) -> Result<Vec<usize>> {
+        let frames = selection.resolve(&engine.table, &engine.container.limits)?;
+        frames
+            .into_iter()
+            .map(|frame| self.with_picture(engine, frame))
+            .collect()
+    }
+
+    fn read_new(&self, selection: &Selection, output: &Output, way: Way) -> Result<Frames> {
+        let (mut frames, stats) = self.call(|engine, control| {
+            needs_numbers(engine, way)?;
+            let (recipe, frames) = (
+                self.recipe(engine, output)?,
+                self.wanted(engine, selection)?,
+            );
+            let mut pixels = Pixels::new(
+                engine
+                    .container
+                    .limits
+                    .check_output(frames.len(), recipe.frame_bytes())?,
+            )?;
+            let outcomes = self.fill(
+                engine,
+                &frames,
+                &recipe,
+                way,
+                pixels.chunks_exact_mut(recipe.frame_bytes()),
+                control,
+            )?;
+            Ok(Frames::new(pixels, &recipe, describe(engine, &outcomes)))
+        })?;
+        frames.info.stats = stats;
+        Ok(frames)
+    }
+
+    fn read_given(
+        &self,
+        selection: &Selection,
+        output: &Output,
+        way: Way,
+        into: &mut [u8],
+    ) -> Result<FrameInfo> {
+        let (info, stats) = self.call(|engine, control| {
+            needs_numbers(engine, way)?;
+            let (recipe, frames) = (
+                self.recipe(engine, output)?,
+                self.wanted(engine, selection)?,
+            );
+            let needed = engine
+                .container
+                .limits
+                .check_output(frames.len(), recipe.frame_bytes())?;
+            if into.len() != needed {
+                return Err(Error::invalid(format!(
+                    "the output needs {needed} bytes, not {}",
+                    into.len()
+                ))
+                .into());
+            }
+            Ok(describe(
+                engine,
+                &self.fill(
+                    engine,
+                    &frames,
+                    &recipe,
+                    way,
+                    into.chunks_exact_mut(recipe.frame_bytes()),
+                    control,
+                )?,
+            ))
+        })?;
+        Ok(FrameInfo { stats, ..info })
+    }
+
+    /// Converts each distinct frame straight into its first place, and copies it to its others.
+    pub(super) fn fill<'a>(
+        &self,
+        engine: &Arc<Engine>,
+        frames: &[usize],
+        recipe: &Recipe,
+        way: Way,
+        places: impl Iterator<Item = &'a mut [u8]>,
+        control: &Control,
+    ) -> Result<Vec<Outcome>, Stop> {
+        let places: Vec<_> = places
+            .map(|pixels| Mutex::new((pixels, Outcome::default())))
+            .collect();
+        let mut by_frame: Vec<_> = frames.iter().copied().zip(&places).collect();
+        by_frame.sort_by_key(|&(frame, _)| frame);
+        let accept = |shown: Shown| {
+            let own = &by_frame[by_frame.partition_point(|&(frame, _)| frame < shown.frame)..];
+            let (pixels, outcome) = &mut *lock(own[0].1);
+            *outcome = convert(engine, recipe, &shown, pixels)?;
+            for (_, repeat) in own[1..]
+                .iter()
+                .take_while(|&&(frame, _)| frame == shown.frame)
+            {
+                control.check()?;
+                let mut repeat = lock(repeat);
+                repeat.0.copy_from_slice(pixels);
+                repeat.1 = *outcome;
+            }
+            Ok(())
+        };
+        let wanted = distinct(frames);
+        match way {
+            Way::Planned => decode_all(engine, &wanted, self.threads, control, &accept)?,
+            Way::Serial => {
+                let mut walker = Walker::reference(engine);
+                for frame in wanted {
+                    accept(walker.get(frame, control, drop)?)?;
+                }
+            }
+        }
+        Ok(places.iter().map(|place| lock(place).1).collect())
+    }
+}
+
+/// A serial decode counts frames, which an estimate cannot vouch for.
+pub(super) fn needs_numbers(engine: &Engine, way: Way) -> Result<(), Stop> {
+    if way == Way::Serial && engine.is_estimated() {
+        return Err(Stop::WrongIndex(
+            "a serial decode needs true frame numbers",
+            PacketNo(0),
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn distinct(frames: &[usize]) -> Vec<usize> {
+    let mut frames = frames.to_vec();
+    frames.sort_unstable();
+    frames.dedup();
+    frames
+}
+
+pub(super) fn convert(
+    engine: &Engine,
+    recipe: &Recipe,
+    shown: &Shown,
+    into: &mut [u8],
+) -> Result<Outcome> {
+    engine
+        .container
+        .limits
+        .check_picture(shown.picture.width(), shown.picture.height())?;
+    let mut converter = CONVERTERS.take(|_| true).unwrap_or_default();
+    converter.convert(recipe, &shown.picture, into)?;
+    CONVERTERS.put(converter, MOST_IDLE_CONVERTERS);
+    Ok(Outcome {
+        frame: shown.frame,
+        damaged: shown.damaged,
+        ticks: shown.ticks,
+    })
+}
+
+pub(super) fn describe(engine: &Engine, outcomes: &[Outcome]) -> FrameInfo {
+    let timeline = &engine.table.timeline;
+    let time = |outcome: &Outcome| {
+        timeline.seconds(outcome.ticks.unwrap_or(timeline.ticks[outcome.frame]))
+    };
+    FrameInfo {
+        indices: outcomes.iter().map(|outcome| outcome.frame).collect(),
+        timestamps: outcomes.iter().map(time).collect(),
+        durations: outcomes
+            .iter()
+            .map(|outcome| timeline.duration(outcome.frame))
+            .collect(),
+        damaged: outcomes.iter().map(|outcome| outcome.damaged).collect(),
+        stats: Default::default(),
+    }
+}
