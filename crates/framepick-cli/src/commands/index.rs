@@ -1,0 +1,102 @@
+//! `framepick index`
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+use framepick::Seek;
+use framepick_draw::counted;
+
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::opening::Opening;
+use crate::signals::Deferral;
+
+const EXAMPLES: &str = "\
+Examples:
+  framepick index talk.mp4
+  framepick index *.mp4 --verified
+  framepick sample talk.mp4 --index talk.mp4.fpidx -n 8 -o frames";
+
+/// Save the index of each video, so that it need never be scanned again
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_arg("index", |arg| arg.hide(true)))]
+pub(crate) struct Index {
+    /// Files, URLs, or - for stdin
+    #[arg(value_name = "VIDEO", required = true, value_hint = ValueHint::FilePath)]
+    videos: Vec<PathBuf>,
+    /// The file to write, or an existing folder for several [default: VIDEO.fpidx]
+    #[arg(short, long, value_name = "OUT", value_hint = ValueHint::AnyPath, conflicts_with = "index")]
+    output: Option<PathBuf>,
+    /// Build the index by decoding every frame
+    #[arg(long, conflicts_with = "seek")]
+    verified: bool,
+    #[command(flatten)]
+    opening: Opening,
+}
+
+impl Index {
+    pub(super) fn run(mut self) -> Result {
+        if self.videos.len() > 1 && self.output.as_ref().is_some_and(|path| !path.is_dir()) {
+            return Err(Failure::Usage(
+                "with several videos, -o must be an existing folder".into(),
+            ));
+        }
+        if self.verified {
+            self.opening.seek = Some(Seek::Verified);
+        }
+        let mut written = HashSet::new();
+        self.opening.for_each(&self.videos, |location| {
+            let target = self.target(location)?;
+            if written.contains(&target) {
+                let cause = format!(
+                    "{} is taken by another video of that name",
+                    target.display()
+                );
+                return Err(Failure::at(location, cause));
+            }
+            let video = self.opening.open(location)?;
+            let index = video.index()?;
+            let deferral = Deferral::new();
+            index
+                .save(&target)
+                .map_err(|error| Failure::Failed(error.to_string()))?;
+            drop(deferral);
+            let (name, frames, kind) = (
+                video.name(),
+                counted(index.len(), "frame"),
+                index.kind().as_str(),
+            );
+            let line = format!("{name}: {frames} ({kind}), saved as {}", target.display());
+            written.insert(target);
+            // The files are the result, so a closed pipe must not stop the remaining ones.
+            console::say(&line).or_else(|failure| match failure {
+                Failure::Stopped => Ok(()),
+                failure => Err(failure),
+            })
+        })
+    }
+
+    fn target(&self, location: &Path) -> Result<PathBuf> {
+        if let Some(file) = self.output.as_ref().filter(|path| !path.is_dir()) {
+            return Ok(file.clone());
+        }
+        let is_url = location.to_string_lossy().contains("://") && !location.exists();
+        if is_url
+            || location == Path::new("-")
+            || location
+                .metadata()
+                .is_ok_and(|facts| !facts.is_file() && !facts.is_dir())
+        {
+            return Err(Failure::Usage(
+                "for a URL or a pipe, name the index file with -o".into(),
+            ));
+        }
+        let mut name = location.file_name().unwrap_or_default().to_owned();
+        name.push(".fpidx");
+        Ok(self.output.as_ref().map_or_else(
+            || location.with_file_name(&name),
+            |folder| folder.join(&name),
+        ))
+    }
+}

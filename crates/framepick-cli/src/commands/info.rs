@@ -1,0 +1,139 @@
+//! `framepick info`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use framepick::{Metadata, Video};
+use framepick_draw::clock_time;
+use serde_json::{Value, json};
+
+use super::say_fallbacks;
+use crate::console;
+use crate::failure::Result;
+use crate::opening::Opening;
+
+const EXAMPLES: &str = "\
+Examples:
+  framepick info talk.mp4
+  framepick info *.mp4 --json";
+
+/// Show the size, true frame count, rate and format of videos
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Info {
+    /// Files, URLs, or - for stdin
+    #[arg(value_name = "VIDEO", required = true, value_hint = ValueHint::FilePath)]
+    videos: Vec<PathBuf>,
+    /// Print one line of JSON for each video
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    opening: Opening,
+}
+
+impl Info {
+    pub(super) fn run(self) -> Result {
+        self.opening.for_each(&self.videos, |location| {
+            let video = self.opening.open(location)?;
+            let index = video.index()?.kind().as_str();
+            if self.json {
+                return console::say_json(&as_json(&video, index));
+            }
+            console::say(video.name())?;
+            for (name, value) in rows(&video.metadata(), video.keyframes().len(), index) {
+                console::say(&format!("  {name:<10} {value}"))?;
+            }
+            say_fallbacks(&video.stats().fallbacks)
+        })
+    }
+}
+
+fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, String)> {
+    let mut size = format!("{}x{}", facts.width, facts.height);
+    if facts.rotation != 0 {
+        size += &format!(", after turning by {} degrees", facts.rotation);
+    }
+    if facts.mirrored {
+        size += ", mirrored";
+    }
+    let (across, down) = facts.pixel_aspect;
+    if across != down {
+        size += &format!(", pixel aspect {across}:{down}");
+    }
+    let mut frames = facts.num_frames.to_string();
+    if let Some(claim) = facts
+        .header_num_frames
+        .filter(|&claim| claim != facts.num_frames as u64)
+    {
+        frames += &format!(" (the header says {claim})");
+    }
+    let mut duration = clock_time(facts.duration);
+    if facts.start_time != 0.0 {
+        duration += &format!(", from {:.3} s in the container", facts.start_time);
+    }
+    let tags = [
+        ("range", &facts.color_range),
+        ("matrix", &facts.color_space),
+        ("primaries", &facts.color_primaries),
+        ("transfer", &facts.color_transfer),
+    ];
+    let tags: String = tags
+        .iter()
+        .filter_map(|(name, tag)| Some(format!(", {name} {}", tag.as_ref()?)))
+        .collect();
+    let bit_rate = facts
+        .bit_rate
+        .map(|bits| format!(", {} kbit/s", (bits + 500) / 1000))
+        .unwrap_or_default();
+    vec![
+        ("size", size),
+        ("frames", frames),
+        ("keyframes", keyframes.to_string()),
+        ("duration", duration),
+        (
+            "rate",
+            format!("{} fps", (facts.fps * 1000.0).round() / 1000.0),
+        ),
+        (
+            "codec",
+            format!(
+                "{} in {}, stream {}{bit_rate}",
+                facts.codec, facts.container, facts.stream
+            ),
+        ),
+        ("pixels", format!("{}{tags}", facts.pixel_format)),
+        ("index", index.to_owned()),
+    ]
+}
+
+fn as_json(video: &Video, index: &str) -> Value {
+    let facts = video.metadata();
+    json!({
+        "source": video.name(),
+        "width": facts.width,
+        "height": facts.height,
+        "num_frames": facts.num_frames,
+        "num_keyframes": video.keyframes().len(),
+        "fps": facts.fps,
+        "duration": facts.duration,
+        "start_time": facts.start_time,
+        "codec": facts.codec,
+        "container": facts.container,
+        "stream": facts.stream,
+        "pixel_format": facts.pixel_format,
+        "bit_depth": facts.bit_depth,
+        "rotation": facts.rotation,
+        "mirrored": facts.mirrored,
+        "pixel_aspect": facts.pixel_aspect,
+        "color_range": facts.color_range,
+        "color_space": facts.color_space,
+        "color_primaries": facts.color_primaries,
+        "color_transfer": facts.color_transfer,
+        "bit_rate": facts.bit_rate,
+        "header_num_frames": facts.header_num_frames,
+        "header_fps": facts.header_fps,
+        "header_duration": facts.header_duration,
+        "index_kind": index,
+        "fallbacks": video.stats().fallbacks,
+    })
+}

@@ -1,0 +1,93 @@
+//! `framepick sheet`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use framepick::{Output, Size, Video};
+use framepick_draw::counted;
+
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::opening::Opening;
+use crate::selecting::Selecting;
+use crate::shaping::Shaping;
+use crate::staging::{StagedFile, require_extension};
+
+const DEFAULT_COUNT: usize = 16;
+const TILE_SIDE: f64 = 320.0;
+
+const EXAMPLES: &str = "\
+Examples:
+  framepick sheet talk.mp4 -o sheet.png
+  framepick sheet talk.mp4 --fps 1/10 --columns 4 --size 240 -o sheet.png
+
+By default it has 16 tiles, each at most 320 pixels a side.";
+
+/// Draw a contact sheet, each tile labelled with its frame number and time
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Sheet {
+    /// A file, a URL, or - for stdin
+    #[arg(value_hint = ValueHint::FilePath)]
+    video: PathBuf,
+    /// The PNG file to write
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: PathBuf,
+    /// The tiles in a row [default: to suit a screen]
+    #[arg(long, value_name = "COUNT")]
+    columns: Option<NonZeroUsize>,
+    /// The heading [default: the video's name]
+    #[arg(long)]
+    title: Option<String>,
+    #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
+    shaping: Shaping,
+    #[command(flatten)]
+    opening: Opening,
+}
+
+impl Sheet {
+    pub(super) fn run(mut self) -> Result {
+        require_extension(&self.output, "png")?;
+        self.selecting.default_to(DEFAULT_COUNT);
+        let video = self.opening.open(&self.video)?;
+        let chosen = self.selecting.resolve(&video)?;
+        let mut output = self.shaping.output();
+        if output.size.is_none() {
+            output.size = Some(tile_size(&video, &output)?);
+        }
+        let [height, width, _] = video.frame_shape(&output)?;
+        let (title, columns) = (
+            self.title.as_deref().unwrap_or(video.name()),
+            self.columns.map(NonZeroUsize::get),
+        );
+        let failure = |error| Failure::at(&self.output, error);
+        let mut sheet = framepick_draw::Sheet::new(title, chosen.count, height, width, columns)
+            .map_err(failure)?;
+        let mut file = StagedFile::create(&self.output, &self.video)?;
+        chosen.read(&video, &output, |frame| {
+            sheet
+                .add(frame.pixels, frame.number, frame.time, frame.damaged)
+                .map_err(failure)
+        })?;
+        file.write(&sheet.png().map_err(failure)?)?;
+        file.finish()?;
+        console::say(&format!(
+            "drew {} on {}",
+            counted(chosen.count, "frame"),
+            self.output.display()
+        ))
+    }
+}
+
+/// A sheet is for looking at, so it has the proportions that a player shows.
+fn tile_size(video: &Video, output: &Output) -> Result<Size> {
+    let [height, width, _] = video.frame_shape(output)?.map(|length| length as f64);
+    let (across, down) = video.metadata().pixel_aspect;
+    let width = width * f64::from(across.max(1)) / f64::from(down.max(1));
+    let scale = (TILE_SIDE / width.max(height)).min(1.0);
+    let [height, width] = [height, width].map(|length| (length * scale).round().max(1.0) as usize);
+    Ok(Size::Exact { height, width })
+}

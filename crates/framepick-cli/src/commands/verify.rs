@@ -1,0 +1,55 @@
+//! `framepick verify`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use framepick_draw::counted;
+
+use super::{abridged, say_fallbacks};
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::opening::Opening;
+
+const EXAMPLES: &str = "\
+Examples:
+  framepick verify talk.mp4
+  framepick verify *.mp4 --threads 2
+
+A frame that differs is a failure. Damage is reported, and is none.";
+
+/// Check that seeking and skipping give the same frames as a serial decode
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Verify {
+    /// Files, URLs, or - for stdin
+    #[arg(value_name = "VIDEO", required = true, value_hint = ValueHint::FilePath)]
+    videos: Vec<PathBuf>,
+    #[command(flatten)]
+    opening: Opening,
+}
+
+impl Verify {
+    pub(super) fn run(self) -> Result {
+        self.opening.for_each(&self.videos, |location| {
+            let video = self.opening.open(location)?;
+            let (name, found) = (video.name(), video.verify()?);
+            if !found.mismatches.is_empty() {
+                let frames = abridged(&found.mismatches);
+                return Err(Failure::Failed(format!(
+                    "{name}: these frames differ from a serial decode: {frames}"
+                )));
+            }
+            let (frames, requests) = (
+                counted(found.frames, "frame"),
+                counted(found.requests, "request"),
+            );
+            console::say(&format!(
+                "{name}: ok, {frames} and {requests} agree with a serial decode"
+            ))?;
+            if !found.damaged.is_empty() {
+                console::say(&format!("  damaged frames: {}", abridged(&found.damaged)))?;
+            }
+            say_fallbacks(&found.fallbacks)
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! Results on stdout; messages and progress on stderr.
+
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use framepick::{Observer, Stage};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::failure::{Failure, Result};
+use crate::signals;
+
+/// Quick work shows no bar at all.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// indicatif draws it only if stderr is a terminal.
+static BAR: Mutex<Option<(Stage, ProgressBar)>> = Mutex::new(None);
+
+fn bar() -> MutexGuard<'static, Option<(Stage, ProgressBar)>> {
+    BAR.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn clear_bar() {
+    if let Some((_, bar)) = bar().take() {
+        bar.finish_and_clear();
+    }
+}
+
+pub(crate) fn write(bytes: &[u8]) -> Result {
+    clear_bar();
+    let mut stdout = io::stdout().lock();
+    stdout
+        .write_all(bytes)
+        .and_then(|()| stdout.flush())
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Failure::Stopped,
+            _ => Failure::Failed(format!("stdout: {error}")),
+        })
+}
+
+/// Prints one line of results.
+pub(crate) fn say(line: &str) -> Result {
+    write(format!("{}\n", printable(line)).as_bytes())
+}
+
+pub(crate) fn say_json(value: &serde_json::Value) -> Result {
+    write(format!("{value}\n").as_bytes())
+}
+
+pub(crate) fn complain(severity: &str, message: &str) {
+    clear_bar();
+    // With stderr gone, there is nobody left to tell.
+    let _ = writeln!(
+        io::stderr(),
+        "framepick: {severity}: {}",
+        printable(message)
+    );
+}
+
+/// A file's name must not break the line or drive the terminal.
+fn printable(text: &str) -> String {
+    let show = |character: char| {
+        if character.is_control() {
+            character.escape_default().to_string()
+        } else {
+            character.to_string()
+        }
+    };
+    text.chars().map(show).collect()
+}
+
+/// Shows progress, and passes on signals.
+pub(crate) struct Watcher(Instant);
+
+impl Watcher {
+    pub(crate) fn new() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Observer for Watcher {
+    fn interrupted(&self) -> bool {
+        signals::check().is_err()
+    }
+
+    fn progress(&self, stage: Stage, done: u64, total: u64) {
+        if done == total || bar().as_ref().is_some_and(|(shown, _)| *shown != stage) {
+            clear_bar();
+        }
+        if done != total && self.0.elapsed() >= PATIENCE {
+            let mut shown = bar();
+            let (_, bar) = shown.get_or_insert_with(|| (stage, new_bar(stage, total)));
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+    }
+}
+
+fn new_bar(stage: Stage, total: u64) -> ProgressBar {
+    let (bytes, count) = (
+        ("{decimal_bytes}", "{decimal_total_bytes}"),
+        ("{pos}", "{len}"),
+    );
+    let (verb, (done, all)) = match stage {
+        Stage::Spooling => ("copying", bytes),
+        Stage::Scanning => ("scanning", bytes),
+        Stage::Verifying => ("verifying", count),
+        _ => ("decoding", count),
+    };
+    let template = match total {
+        0 => format!("{verb} {done}"),
+        _ => format!("{verb} {{wide_bar}} {done}/{all}, {{eta}} left"),
+    };
+    let style =
+        ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(total).with_style(style)
+}

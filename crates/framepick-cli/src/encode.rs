@@ -1,0 +1,110 @@
+//! The file formats that frames are saved in.
+
+use std::io;
+
+use clap::ValueEnum;
+use framepick::{Dtype, Format, Layout, Output};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum ImageKind {
+    Png,
+    #[value(alias = "jpg")]
+    Jpeg,
+}
+
+impl ImageKind {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpg",
+        }
+    }
+
+    /// The option, if any, that asks for something such a file cannot hold.
+    pub(crate) fn unsuitable_option(self, output: &Output) -> Option<&'static str> {
+        match (self, output.layout, output.format, output.dtype) {
+            (_, Layout::Nchw, ..) => Some("--layout NCHW"),
+            (_, _, Format::Bgr, _) => Some("--format bgr"),
+            (.., Dtype::F32) => Some("--dtype float32"),
+            (Self::Jpeg, _, Format::Rgba, _) => Some("--format rgba"),
+            (Self::Jpeg, .., Dtype::U16) => Some("--dtype uint16"),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn png(
+    pixels: &[u8],
+    [height, width, channels]: [usize; 3],
+    dtype: Dtype,
+) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_color(match channels {
+        1 => png::ColorType::Grayscale,
+        3 => png::ColorType::Rgb,
+        _ => png::ColorType::Rgba,
+    });
+    let big_endian: Vec<u8>;
+    let mut pixels = pixels;
+    if dtype == Dtype::U16 {
+        encoder.set_depth(png::BitDepth::Sixteen);
+        big_endian = pixels
+            .as_chunks()
+            .0
+            .iter()
+            .flat_map(|&pair| u16::from_ne_bytes(pair).to_be_bytes())
+            .collect();
+        pixels = &big_endian;
+    }
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    writer.finish()?;
+    Ok(file)
+}
+
+pub(crate) fn jpeg(
+    pixels: &[u8],
+    [height, width, channels]: [usize; 3],
+    quality: u8,
+) -> io::Result<Vec<u8>> {
+    let (Ok(width), Ok(height)) = (u16::try_from(width), u16::try_from(height)) else {
+        return Err(io::Error::other(
+            "JPEG cannot hold more than 65535 pixels a side",
+        ));
+    };
+    let color = if channels == 1 {
+        jpeg_encoder::ColorType::Luma
+    } else {
+        jpeg_encoder::ColorType::Rgb
+    };
+    let mut file = Vec::new();
+    jpeg_encoder::Encoder::new(&mut file, quality)
+        .encode(pixels, width, height, color)
+        .map_err(io::Error::other)?;
+    Ok(file)
+}
+
+/// What precedes the values in a NumPy file of version 1.0.
+pub(crate) fn npy_header(count: usize, [a, b, c]: [usize; 3], dtype: Dtype) -> Vec<u8> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    const ALIGNMENT: usize = 64;
+    let order = if cfg!(target_endian = "little") {
+        '<'
+    } else {
+        '>'
+    };
+    let descr = match dtype {
+        Dtype::U8 => "|u1".to_owned(),
+        Dtype::U16 => format!("{order}u2"),
+        Dtype::F32 => format!("{order}f4"),
+    };
+    let fields = format!(
+        "{{'descr': '{descr}', 'fortran_order': False, 'shape': ({count}, {a}, {b}, {c}), }}"
+    );
+    let before = MAGIC.len() + size_of::<u16>();
+    let width = (before + fields.len() + 1).next_multiple_of(ALIGNMENT) - before - 1;
+    let text = format!("{fields:width$}\n");
+    [MAGIC, &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat()
+}

@@ -1,0 +1,35 @@
+//! The `framepick` command, as a library so that the Python wheel can offer it too.
+#![forbid(unsafe_code)]
+
+mod commands;
+mod console;
+mod encode;
+mod failure;
+mod folder;
+mod opening;
+mod selecting;
+mod shaping;
+mod signals;
+mod staging;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+/// Runs the command and returns its exit status: 0, 1 for a failure, or 2 for wrong usage.
+///
+/// `args` begins with the program's name. This is meant as the whole of a process's work: after
+/// SIGINT or SIGTERM it removes unfinished output and then lets the signal end the process.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match commands::Command::try_parse_from(args) {
+        Ok(command) => command,
+        Err(error) => {
+            // Help that nobody is left to read is no failure.
+            let _ = error.print();
+            return if error.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let result = command.run();
+    signals::die_if_signalled();
+    result.map_or_else(|failure| failure.report(), |()| 0)
+}

@@ -1,0 +1,115 @@
+//! The options that open a video, and going through several.
+
+use std::io::{IsTerminal, stdin};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueHint};
+use framepick::{IndexSource, OnDamage, Options, Seek, Source, Video};
+
+use crate::console::Watcher;
+use crate::failure::{Failure, Result};
+use crate::signals;
+
+const STDIN: &str = "/dev/stdin";
+
+/// Parses one of the library's spellings, which help and completions then list.
+pub(crate) fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = framepick::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Opening")]
+pub(crate) struct Opening {
+    /// The stream to read [default: the best video stream]
+    #[arg(long, value_name = "NUMBER")]
+    stream: Option<usize>,
+    /// The most threads to decode with [default: all cores]
+    #[arg(long, value_name = "COUNT")]
+    threads: Option<NonZeroUsize>,
+    /// How frames are counted: the cheapest sure way, by decoding all, or by estimate [default: exact]
+    #[arg(long, value_name = "MODE", value_parser = one_of::<Seek>(&["exact", "verified", "approximate"]))]
+    pub(crate) seek: Option<Seek>,
+    /// A saved index to use; it is written there if missing
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    index: Option<PathBuf>,
+    /// For a frame with no picture: fail, or take the nearest good frame [default: raise]
+    #[arg(long, value_name = "ACTION", value_parser = one_of::<OnDamage>(&["raise", "nearest"]))]
+    on_damage: Option<OnDamage>,
+    /// Give up when opening or decoding takes longer than this
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+}
+
+fn duration(text: &str) -> std::result::Result<Duration, String> {
+    let seconds = framepick::parse_time(text).map_err(|error| error.to_string())?;
+    Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string())
+}
+
+impl Opening {
+    pub(crate) fn open(&self, location: &Path) -> Result<Video> {
+        let source = if location != Path::new("-") {
+            Source::locate(location.as_os_str())
+        } else if stdin().is_terminal() {
+            return Err(Failure::Usage(
+                "stdin is a terminal; pipe a video into it".into(),
+            ));
+        } else {
+            // By its path, a redirected file is read in place. A socket has no such path.
+            match std::fs::metadata(STDIN) {
+                Ok(facts) if facts.is_file() => Source::path(STDIN),
+                _ => Source::stream(stdin()),
+            }
+            .named("stdin")
+        };
+        let mut options = Options::default();
+        options.stream = self.stream;
+        options.threads = self.threads.map(NonZeroUsize::get);
+        options.seek = self.seek.unwrap_or(options.seek);
+        options.index = self.index.clone().map(IndexSource::File);
+        options.on_damage = self.on_damage.unwrap_or(options.on_damage);
+        options.limits.timeout = self.timeout;
+        options.observer = Some(Arc::new(Watcher::new()));
+        Ok(Video::open_with(source, options)?)
+    }
+
+    /// Does `work` for each video. A failure is reported, and the rest are still done.
+    pub(crate) fn for_each(
+        &self,
+        locations: &[PathBuf],
+        mut work: impl FnMut(&Path) -> Result,
+    ) -> Result {
+        if let [location] = locations {
+            return work(location);
+        }
+        if self.index.is_some() {
+            return Err(Failure::Usage(
+                "--index belongs to one video, and several were given".into(),
+            ));
+        }
+        let mut failed = 0;
+        for location in locations {
+            match signals::check().and_then(|()| work(location)) {
+                Ok(()) => {}
+                Err(Failure::Stopped) => break,
+                Err(failure) => {
+                    failure.report();
+                    failed += 1;
+                }
+            }
+        }
+        match failed {
+            0 => Ok(()),
+            _ => Err(Failure::Failed(format!(
+                "{failed} of {} videos failed",
+                locations.len()
+            ))),
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The options that choose frames, and reading the chosen frames in bounded memory.
+
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use clap::Args;
+use framepick::{Frames, Observer, Output, Rule, Sample, Selection, Stage, Video, parse_time};
+use framepick_draw::counted;
+
+use crate::console::{self, Watcher};
+use crate::failure::{Failure, Result};
+use crate::opening::one_of;
+use crate::signals;
+
+/// Up to this much is read as one batch, which leaves the planner most freedom.
+const BATCH_BYTES: usize = 128 << 20;
+
+const SPREAD_OPTIONS: [&str; 8] = [
+    "count",
+    "fps",
+    "keyframes",
+    "start",
+    "end",
+    "slack",
+    "min_frames",
+    "max_frames",
+];
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct Selecting {
+    /// This many frames, evenly spread, the first and last included
+    #[arg(short = 'n', long, conflicts_with = "fps")]
+    count: Option<NonZeroUsize>,
+    /// This many frames a second
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    fps: Option<f64>,
+    /// Frame numbers and START:STOP[:STEP] slices, as in Python: 0,10,20:40,-1
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    #[arg(conflicts_with = "at", conflicts_with_all = SPREAD_OPTIONS)]
+    frames: Vec<Subscript>,
+    /// The frames on screen at these times: 1.5,01:02.5
+    #[arg(long, value_name = "TIMES", value_delimiter = ',', value_parser = parse_time)]
+    #[arg(conflicts_with_all = SPREAD_OPTIONS)]
+    at: Vec<f64>,
+    /// Only keyframes: those nearest to the targets of -n or --fps, or else all
+    #[arg(long)]
+    keyframes: bool,
+    /// Spread frames from this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    start: Option<f64>,
+    /// Spread frames up to this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    end: Option<f64>,
+    /// Let each frame move this far, to the frame that is cheapest to decode
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    slack: Option<f64>,
+    /// At least this many frames, with repeats if need be
+    #[arg(long, value_name = "COUNT")]
+    min_frames: Option<usize>,
+    /// At most this many frames
+    #[arg(long, value_name = "COUNT")]
+    max_frames: Option<NonZeroUsize>,
+    /// Which frame --at takes for a time [default: displayed]
+    #[arg(long, requires = "at", conflicts_with = "frames", conflicts_with_all = SPREAD_OPTIONS)]
+    #[arg(value_parser = one_of::<Rule>(&["displayed", "nearest", "next"]))]
+    rule: Option<Rule>,
+}
+
+fn rate(text: &str) -> std::result::Result<f64, &'static str> {
+    let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
+    match (frames.parse::<f64>(), seconds.parse::<f64>()) {
+        (Ok(frames), Ok(seconds)) if (frames / seconds).is_normal() && frames / seconds > 0.0 => {
+            Ok(frames / seconds)
+        }
+        _ => Err("expected a positive number such as 2, 0.5 or 1/60"),
+    }
+}
+
+impl Selecting {
+    fn is_missing(&self) -> bool {
+        self.count.is_none()
+            && self.fps.is_none()
+            && self.frames.is_empty()
+            && self.at.is_empty()
+            && !self.keyframes
+    }
+
+    pub(crate) fn require(&self) -> Result {
+        if self.is_missing() {
+            return Err(Failure::Usage(
+                "choose frames with -n, --fps, --frames, --at or --keyframes".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn default_to(&mut self, count: usize) {
+        if self.is_missing() {
+            self.count = NonZeroUsize::new(count);
+        }
+    }
+
+    pub(crate) fn resolve(&self, video: &Video) -> Result<Chosen> {
+        let selection = self.selection(video);
+        let numbers = video.select(&selection)?;
+        let Some(&last) = numbers.iter().max() else {
+            let all = counted(video.len(), "frame");
+            return Err(Failure::Failed(format!(
+                "{}: the selection holds none of its {all}",
+                video.name()
+            )));
+        };
+        Ok(Chosen {
+            selection,
+            count: numbers.len(),
+            last,
+        })
+    }
+
+    fn selection(&self, video: &Video) -> Selection {
+        if !self.frames.is_empty() {
+            let numbers = self
+                .frames
+                .iter()
+                .flat_map(|subscript| subscript.numbers(video.len() as i64));
+            return Selection::Frames(numbers.collect());
+        }
+        if !self.at.is_empty() {
+            let rule = self.rule.unwrap_or(Rule::Displayed);
+            return Selection::Times {
+                seconds: self.at.clone(),
+                rule,
+                tolerance: None,
+            };
+        }
+        let mut sample = match self.fps {
+            Some(fps) => Sample::fps(fps),
+            // With every frame a target, every keyframe is the nearest to one.
+            None => Sample::count(self.count.map_or(video.len().max(1), NonZeroUsize::get)),
+        };
+        sample.keyframes_only = self.keyframes;
+        (sample.start, sample.end) = (self.start, self.end);
+        sample.slack = self.slack.unwrap_or(sample.slack);
+        sample.min_frames = self.min_frames.unwrap_or(sample.min_frames);
+        sample.max_frames = self.max_frames.map(NonZeroUsize::get);
+        sample.into()
+    }
+}
+
+/// A selection that holds at least one frame.
+pub(crate) struct Chosen {
+    pub(crate) selection: Selection,
+    pub(crate) count: usize,
+    /// The highest frame number.
+    pub(crate) last: usize,
+}
+
+/// One frame on its way to a file.
+pub(crate) struct Frame<'a> {
+    pub(crate) pixels: &'a [u8],
+    pub(crate) number: usize,
+    pub(crate) time: f64,
+    pub(crate) duration: f64,
+    pub(crate) damaged: bool,
+}
+
+impl Chosen {
+    /// Hands over the frames in order, and warns of concealed damage.
+    pub(crate) fn read(
+        &self,
+        video: &Video,
+        output: &Output,
+        mut take: impl FnMut(Frame) -> Result,
+    ) -> Result {
+        let frame_bytes =
+            video.frame_shape(output)?.iter().product::<usize>() * output.dtype.bytes();
+        let (watcher, mut done, mut damaged) = (Watcher::new(), 0, 0);
+        let mut take_all = |frames: Frames| -> Result {
+            let info = &frames.info;
+            for (n, &number) in info.indices.iter().enumerate() {
+                signals::check()?;
+                let (time, duration) = (info.timestamps[n], info.durations[n]);
+                take(Frame {
+                    pixels: frames.frame(n),
+                    number,
+                    time,
+                    duration,
+                    damaged: info.damaged[n],
+                })?;
+                damaged += usize::from(info.damaged[n]);
+                done += 1;
+                watcher.progress(Stage::Decoding, done, self.count as u64);
+            }
+            Ok(())
+        };
+        if frame_bytes.saturating_mul(self.count) <= BATCH_BYTES || self.count == 1 {
+            take_all(video.read(&self.selection, output)?)?;
+        } else {
+            video
+                .iter(&self.selection, output)?
+                .try_for_each(|frames| take_all(frames?))?;
+        }
+        if done != self.count as u64 {
+            let (name, count) = (video.name(), self.count);
+            return Err(Failure::Failed(format!(
+                "{name}: decoding gave {done} frames in place of {count}; try --seek verified"
+            )));
+        }
+        if damaged > 0 {
+            console::complain(
+                "warning",
+                &format!(
+                    "{}: damage was concealed in {}",
+                    video.name(),
+                    counted(damaged, "frame")
+                ),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// An item of `--frames`.
+#[derive(Clone, Copy)]
+enum Subscript {
+    One(i64),
+    Slice {
+        start: Option<i64>,
+        stop: Option<i64>,
+        step: i64,
+    },
+}
+
+impl FromStr for Subscript {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected a frame number or START:STOP[:STEP]; for times, use --at";
+        let number = |part: &str| {
+            (!part.is_empty())
+                .then(|| part.parse().map_err(|_| EXPECTED))
+                .transpose()
+        };
+        let parts: Vec<Option<i64>> = text
+            .split(':')
+            .map(str::trim)
+            .map(number)
+            .collect::<std::result::Result<_, _>>()?;
+        match parts[..] {
+            [Some(number)] => Ok(Self::One(number)),
+            [_, _, Some(0)] => Err("the step cannot be 0"),
+            [start, stop] | [start, stop, None] => Ok(Self::Slice {
+                start,
+                stop,
+                step: 1,
+            }),
+            [start, stop, Some(step)] => Ok(Self::Slice { start, stop, step }),
+            _ => Err(EXPECTED),
+        }
+    }
+}
+
+impl Subscript {
+    fn numbers(self, len: i64) -> Vec<i64> {
+        let (start, stop, step) = match self {
+            Self::One(number) => return vec![number],
+            Self::Slice { start, stop, step } => (start, stop, step),
+        };
+        let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
+        let bound = |given: Option<i64>, default| {
+            given.map_or(default, |at| {
+                if at < 0 { at + len } else { at }.clamp(low, high)
+            })
+        };
+        let stride = step.unsigned_abs() as usize;
+        if step > 0 {
+            (bound(start, low)..bound(stop, high))
+                .step_by(stride)
+                .collect()
+        } else {
+            (bound(stop, low) + 1..=bound(start, high))
+                .rev()
+                .step_by(stride)
+                .collect()
+        }
+    }
+}
