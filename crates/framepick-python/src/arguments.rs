@@ -1,0 +1,201 @@
+//! Options, outputs and selections, built from Python's arguments.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use framepick::{Crop, IndexSource, Sample, Size};
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict};
+
+use crate::index::Index;
+use crate::{call, errors};
+
+fn parse<T: FromStr<Err = framepick::Error>>(py: Python<'_>, text: &str) -> PyResult<T> {
+    text.parse().map_err(|error| errors::to_python(py, &error))
+}
+
+pub fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    let limits = framepick::Limits::default();
+    [
+        ("max_pixels", limits.max_pixels),
+        ("max_frames", limits.max_frames),
+        ("max_output_bytes", limits.max_output_bytes),
+        ("max_spool_bytes", limits.max_spool_bytes),
+    ]
+    .into_py_dict(py)
+}
+
+#[derive(FromPyObject)]
+struct Limits {
+    max_pixels: u64,
+    max_frames: u64,
+    max_output_bytes: u64,
+    max_spool_bytes: u64,
+    timeout: Option<f64>,
+}
+
+impl From<Limits> for framepick::Limits {
+    fn from(given: Limits) -> Self {
+        let mut limits = Self::default();
+        limits.max_pixels = given.max_pixels;
+        limits.max_frames = given.max_frames;
+        limits.max_output_bytes = given.max_output_bytes;
+        limits.max_spool_bytes = given.max_spool_bytes;
+        // A time too long to represent, such as infinity, is no limit.
+        limits.timeout = given
+            .timeout
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        limits
+    }
+}
+
+#[pyclass(frozen, module = "framepick._native")]
+pub struct Options(pub framepick::Options);
+
+#[pymethods]
+impl Options {
+    #[new]
+    #[pyo3(signature = (
+        *, stream, threads, seek, on_damage, limits, cache_bytes, index, index_path, progress
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
+    fn new(
+        py: Python<'_>,
+        stream: Option<usize>,
+        threads: Option<usize>,
+        seek: &str,
+        on_damage: &str,
+        limits: Option<Limits>,
+        cache_bytes: Option<usize>,
+        index: Option<&Index>,
+        index_path: Option<PathBuf>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let mut options = framepick::Options::default();
+        options.stream = stream;
+        options.threads = threads;
+        options.seek = parse(py, seek)?;
+        options.on_damage = parse(py, on_damage)?;
+        options.limits = limits.map(Into::into).unwrap_or_default();
+        options.cache_bytes = cache_bytes.unwrap_or(options.cache_bytes);
+        options.index = index
+            .map(|index| IndexSource::Loaded(index.0.clone()))
+            .or(index_path.map(IndexSource::File));
+        options.observer = Some(Arc::new(call::Observer { progress }));
+        Ok(Self(options))
+    }
+}
+
+#[pyclass(frozen, module = "framepick._native")]
+pub struct Output {
+    pub inner: framepick::Output,
+    #[pyo3(get)]
+    format: String,
+    #[pyo3(get)]
+    dtype: String,
+    #[pyo3(get)]
+    layout: String,
+}
+
+#[pymethods]
+impl Output {
+    #[new]
+    #[pyo3(signature = (
+        *, size=None, short_side=None, interpolation="bilinear", crop=None, format="rgb",
+        dtype="uint8", layout="NHWC"
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
+    fn new(
+        py: Python<'_>,
+        size: Option<(usize, usize)>,
+        short_side: Option<usize>,
+        interpolation: &str,
+        crop: Option<(usize, usize, usize, usize)>,
+        format: &str,
+        dtype: &str,
+        layout: &str,
+    ) -> PyResult<Self> {
+        let mut inner = framepick::Output::default();
+        inner.size = size
+            .map(|(height, width)| Size::Exact { height, width })
+            .or(short_side.map(Size::ShortSide));
+        inner.interpolation = parse(py, interpolation)?;
+        inner.crop = crop.map(|(top, left, height, width)| Crop {
+            top,
+            left,
+            height,
+            width,
+        });
+        inner.format = parse(py, format)?;
+        inner.dtype = parse(py, dtype)?;
+        inner.layout = parse(py, layout)?;
+        Ok(Self {
+            inner,
+            format: format.to_owned(),
+            dtype: dtype.to_owned(),
+            layout: layout.to_owned(),
+        })
+    }
+}
+
+#[pyclass(frozen, module = "framepick._native")]
+pub struct Selection(pub framepick::Selection);
+
+#[pymethods]
+impl Selection {
+    #[staticmethod]
+    fn frames(indices: Vec<i64>) -> Self {
+        Self(framepick::Selection::Frames(indices))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (seconds, rule, tolerance))]
+    fn times(
+        py: Python<'_>,
+        seconds: Vec<f64>,
+        rule: &str,
+        tolerance: Option<f64>,
+    ) -> PyResult<Self> {
+        Ok(Self(framepick::Selection::Times {
+            seconds,
+            rule: parse(py, rule)?,
+            tolerance,
+        }))
+    }
+
+    #[staticmethod]
+    fn clips(starts: Vec<i64>, length: usize, stride: usize) -> Self {
+        Self(framepick::Selection::Clips {
+            starts,
+            length,
+            stride,
+        })
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (*, count, fps, min_frames, max_frames, start, end, keyframes_only, slack))]
+    #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
+    fn sample(
+        count: Option<usize>,
+        fps: Option<f64>,
+        min_frames: usize,
+        max_frames: Option<usize>,
+        start: Option<f64>,
+        end: Option<f64>,
+        keyframes_only: bool,
+        slack: f64,
+    ) -> Self {
+        let mut sample = Sample::default();
+        sample.count = count;
+        sample.fps = fps;
+        sample.min_frames = min_frames;
+        sample.max_frames = max_frames;
+        sample.start = start;
+        sample.end = end;
+        sample.keyframes_only = keyframes_only;
+        sample.slack = slack;
+        Self(sample.into())
+    }
+}

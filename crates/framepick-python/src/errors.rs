@@ -1,0 +1,58 @@
+//! The engine's errors as Python's exceptions.
+
+use std::io;
+
+use framepick::{Error, ErrorKind};
+use pyo3::exceptions::{
+    PyFileNotFoundError, PyIndexError, PyOSError, PyTimeoutError, PyValueError,
+};
+use pyo3::import_exception;
+use pyo3::prelude::*;
+
+mod own {
+    super::import_exception!(framepick._errors, Error);
+    super::import_exception!(framepick._errors, FormatError);
+    super::import_exception!(framepick._errors, DamagedFrameError);
+    super::import_exception!(framepick._errors, LimitError);
+    super::import_exception!(framepick._errors, StaleIndexError);
+}
+
+const ENOENT: i32 = 2;
+
+pub fn to_python(py: Python<'_>, error: &Error) -> PyErr {
+    let cause = error.io_error();
+    let inner = cause.and_then(io::Error::get_ref);
+    if let Some(raised) = inner.and_then(|inner| inner.downcast_ref::<PyErr>()) {
+        return raised.clone_ref(py);
+    }
+    let subject = error.subject().map(str::to_owned);
+    if let Some(code) = cause.and_then(io::Error::raw_os_error) {
+        // OSError picks the subclass from the number, and prints the number and the name itself.
+        let text = reason(error).replace(&format!(" (os error {code})"), "");
+        return PyOSError::new_err((code, text, subject));
+    }
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::NotFound => PyFileNotFoundError::new_err((ENOENT, reason(error), subject)),
+        ErrorKind::Io => match cause {
+            Some(cause) => io::Error::new(cause.kind(), message).into(),
+            None => PyOSError::new_err(message),
+        },
+        ErrorKind::Format => own::FormatError::new_err(message),
+        ErrorKind::DamagedFrame => own::DamagedFrameError::new_err(message),
+        ErrorKind::Limit => own::LimitError::new_err(message),
+        ErrorKind::StaleIndex => own::StaleIndexError::new_err(message),
+        ErrorKind::OutOfRange => PyIndexError::new_err(message),
+        ErrorKind::InvalidArgument => PyValueError::new_err(message),
+        ErrorKind::Timeout => PyTimeoutError::new_err(message),
+        _ => own::Error::new_err(message),
+    }
+}
+
+/// The message without its subject.
+fn reason(error: &Error) -> String {
+    let message = error.to_string();
+    let prefix = error.subject().map(|subject| format!("{subject}: "));
+    let reason = prefix.and_then(|prefix| message.strip_prefix(&prefix));
+    reason.unwrap_or(&message).to_owned()
+}

@@ -1,0 +1,43 @@
+//! `framepick._native`: the engine, for the Python package. `_native.pyi` is its interface.
+//!
+//! Arguments arrive already checked by the Python layer. All engine work runs without the GIL.
+
+mod arguments;
+mod call;
+mod errors;
+mod held;
+mod index;
+mod iterators;
+mod results;
+mod source;
+mod video;
+
+use pyo3::prelude::*;
+
+/// The version of the FFmpeg libraries in use.
+#[pyfunction]
+fn ffmpeg_version() -> String {
+    framepick::ffmpeg_version()
+}
+
+#[pyfunction]
+fn parse_time(py: Python<'_>, text: &str) -> PyResult<f64> {
+    framepick::parse_time(text).map_err(|error| errors::to_python(py, &error))
+}
+
+// `Held` relies on the GIL.
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("DEFAULT_LIMITS", arguments::default_limits(module.py())?)?;
+    module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_time, module)?)?;
+    module.add_class::<arguments::Options>()?;
+    module.add_class::<arguments::Output>()?;
+    module.add_class::<arguments::Selection>()?;
+    module.add_class::<index::Index>()?;
+    module.add_class::<iterators::FrameIter>()?;
+    module.add_class::<iterators::SampleMany>()?;
+    module.add_class::<source::Source>()?;
+    module.add_class::<video::Video>()
+}
