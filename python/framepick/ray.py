@@ -1,0 +1,172 @@
+"""Video frames as a Ray Data dataset.
+
+Tasks on the cluster first index every video and choose its frames. The driver then deals those
+frames out among read tasks, which get the indexes with them.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import ray
+from ray.data import DataContext, Dataset, Datasource, ReadTask
+from ray.data.block import BlockAccessor, BlockMetadata
+
+from ._numbers import Time
+from ._options import Limits, sampling
+from ._output import Conversion, conversion
+from ._shards import Job, Part, Survey, deal, read_parts, survey
+from ._source import StorageOptions
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["read_videos"]
+
+_Path = str | os.PathLike[str]
+_MAX_SURVEY_TASKS = 1000
+_VIDEO_SUFFIX = re.compile(
+    r"\.(3gp|asf|avi|divx|f4v|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv)",
+    re.IGNORECASE,
+)
+
+
+def read_videos(
+    paths: _Path | Iterable[_Path],
+    count: int | None = None,
+    *,
+    fps: float | None = None,
+    min_frames: int = 1,
+    max_frames: int | None = None,
+    start: Time | None = None,
+    end: Time | None = None,
+    keyframes_only: bool = False,
+    slack: Time = 0.0,
+    stream: int | None = None,
+    seek: Literal["exact", "verified"] = "exact",
+    limits: Limits | None = None,
+    storage_options: StorageOptions | None = None,
+    on_error: Callable[[str, Exception], object] | None = None,
+    num_cpus: float = 1,
+    concurrency: int | None = None,
+    override_num_blocks: int | None = None,
+    **output: Unpack[Conversion],
+) -> Dataset:
+    """A dataset with a row per frame: `path`, `frame_index`, `timestamp` and `frame`.
+
+    The sampling and output arguments are those of `Video.sample`; with neither `count` nor `fps`,
+    every frame is read. `stream`, `seek`, `limits` and `storage_options` are those of `open`.
+
+    Args:
+        paths: Files, URLs, or folders to search for video files. Every node must reach them.
+        on_error: Called with the path and the error of a bad file, whose unreadable frames are
+            left out; by default a warning is logged. It is called here for a file that does not
+            open, and in the read task for one that fails later. If it raises, the job fails.
+        num_cpus: The CPUs that each task reserves, and so the threads that it may use.
+        concurrency: The most read tasks to run at once.
+        override_num_blocks: How many read tasks to aim for.
+    """
+    if seek not in ("exact", "verified"):
+        raise ValueError(f'seek must be "exact" or "verified", not {seek!r}')
+    sample: dict[str, Any] = {
+        "count": count,
+        "fps": fps,
+        "min_frames": min_frames,
+        "max_frames": max_frames,
+        "start": start,
+        "end": end,
+        "keyframes_only": keyframes_only,
+        "slack": slack,
+    }
+    # A wrong argument should fail here and now, not be reported as a fault of every file.
+    sampling(**sample)
+    conversion(output)
+    opening = {"stream": stream, "seek": seek, "limits": limits, "storage_options": storage_options}
+    job = Job({**opening, "threads": max(1, int(num_cpus))}, sample, output, on_error or _log)
+    videos = _survey_on_cluster(_expand(paths), job, num_cpus)
+    return ray.data.read_datasource(
+        FramepickDatasource(videos, job),
+        num_cpus=num_cpus,
+        concurrency=concurrency,
+        override_num_blocks=override_num_blocks,
+    )
+
+
+def _log(path: str, error: Exception) -> None:
+    # The error names its source, and unlike the path it leaves out a URL's secrets.
+    logging.getLogger(__name__).warning("Skipping what cannot be read: %s", error)
+
+
+def _expand(paths: _Path | Iterable[_Path]) -> list[str]:
+    files: list[str] = []
+    for path in map(os.fsdecode, [paths] if isinstance(paths, (str, os.PathLike)) else paths):
+        if os.path.isdir(path):
+            inside = (p for p in Path(path).rglob("*") if _VIDEO_SUFFIX.fullmatch(p.suffix))
+            files += sorted(str(p) for p in inside if not p.is_dir())
+        else:
+            files.append(path)
+    if not files:
+        raise ValueError("paths names no video files")
+    return files
+
+
+def _survey_on_cluster(paths: list[str], job: Job, num_cpus: float) -> list[Survey]:
+    step = -(-len(paths) // _MAX_SURVEY_TASKS)
+    task = ray.remote(num_cpus=num_cpus)(_survey_each)
+    tasks = [task.remote(paths[at : at + step], job) for at in range(0, len(paths), step)]
+    results = [result for batch in ray.get(tasks) for result in batch]
+    videos = [result for result in results if isinstance(result, Survey)]
+    misfit = next((result for result in results if isinstance(result, ValueError)), None)
+    if misfit and not videos:
+        raise misfit  # An argument that suits no video, such as a crop, is the caller's fault.
+    for path, result in zip(paths, results, strict=True):
+        if isinstance(result, Exception):
+            job.on_error(path, result)
+    return videos
+
+
+def _survey_each(paths: list[str], job: Job) -> list[Survey | Exception]:
+    return [survey(path, job) for path in paths]
+
+
+class FramepickDatasource(Datasource):
+    """Ray names the read stage after this class."""
+
+    def __init__(self, videos: list[Survey], job: Job) -> None:
+        super().__init__()
+        self._videos, self._job = videos, job
+
+    def estimate_inmemory_data_size(self) -> int:
+        return sum(video.frame_bytes * len(video.frames) for video in self._videos)
+
+    def get_read_tasks(
+        self,
+        parallelism: int,
+        per_task_row_limit: int | None = None,
+        data_context: DataContext | None = None,
+    ) -> list[ReadTask]:
+        block_bytes = (data_context or DataContext.get_current()).target_max_block_size
+        return [
+            ReadTask(
+                partial(_read_blocks, parts, self._job, block_bytes),
+                # Ray would answer `count()` from a row count, which damage could make untrue.
+                BlockMetadata(
+                    num_rows=None,
+                    size_bytes=sum(part.frame_bytes * len(part.frames) for part in parts),
+                    input_files=tuple(part.path for part in parts),
+                    exec_stats=None,
+                ),
+                per_task_row_limit=per_task_row_limit,
+            )
+            for parts in deal(self._videos, parallelism)
+        ]
+
+
+def _read_blocks(parts: list[Part], job: Job, block_bytes: int | None) -> Iterable[Any]:
+    return map(BlockAccessor.batch_to_block, read_parts(parts, job, block_bytes))
