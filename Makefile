@@ -54,3 +54,22 @@ bench: develop
 	@$(APT) $(FOOTAGE_PACKAGES) nginx
 	@$(PIP) -r bench/requirements.txt
 	$(PYTHON) -m bench $(ARGS)
+
+# vLLM's media loading runs without its GPU dependencies, so its bare wheel goes in a folder of
+# its own, where it cannot disturb the environment's torch.
+VLLM_VERSION := 0.35.0
+VLLM_DIR ?= $(VENV)/vllm-$(VLLM_VERSION)
+WITH_HOSTS := PYTHONPATH=$(abspath $(VLLM_DIR)) scripts/isolate-ray $(PYTHON)
+.PHONY: hosts test-integrations bench-integrations
+
+hosts: develop
+	@$(APT) $(FOOTAGE_PACKAGES) iproute2
+	@$(PIP) -r tests/integrations/requirements.txt
+	@test -d $(VLLM_DIR)/vllm || { echo "Installing vLLM's wheel into $(VLLM_DIR)"; \
+		$(PYTHON) -m pip install --quiet --no-deps --no-compile --target $(VLLM_DIR) vllm==$(VLLM_VERSION); }
+
+test-integrations: hosts
+	$(WITH_HOSTS) -m pytest --timeout 300 tests/integrations $(ARGS)
+
+bench-integrations: hosts
+	$(WITH_HOSTS) -m bench.hosts $(ARGS)

@@ -1,0 +1,51 @@
+"""The qwen-vl-utils reader against its TorchCodec reader."""
+
+import pytest
+import torch
+from qwen_vl_utils import process_vision_info, vision_process
+
+import framepick.qwen_vl_utils
+
+
+@pytest.fixture
+def register(monkeypatch):
+    monkeypatch.setattr(vision_process, "FORCE_QWENVL_VIDEO_READER", None)
+    yield framepick.qwen_vl_utils.register
+    vision_process.VIDEO_READER_BACKENDS.pop("framepick")
+    vision_process.get_video_reader_backend.cache_clear()
+
+
+def assert_same(ours, theirs):
+    assert theirs[1]["video_backend"] == "torchcodec"
+    assert ours[0].dtype == theirs[0].dtype
+    assert torch.equal(ours[0], theirs[0])
+    assert ours[1:] == ({**theirs[1], "video_backend": "framepick"}, *theirs[2:])
+
+
+@pytest.mark.parametrize(
+    "name", ["plain_h264.mp4", "plain_vp9.webm", "h264_late_start.mp4", "h264_rotated.mp4"]
+)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"nframes": 11}, {"fps": 9, "max_frames": 14}, {"video_start": 0.7, "video_end": 3.1}],
+    ids=str,
+)
+def test_the_reader_matches_torchcodec(register, corpus, name, options):
+    register()
+    element, readers = {"video": str(corpus(name)), **options}, vision_process.VIDEO_READER_BACKENDS
+    assert_same(readers["framepick"](element), readers["torchcodec"](element))
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_registering_switches_a_library_that_has_chosen_already(register, talk, scheme):
+    messages = [{"role": "user", "content": [{"type": "video", "video": f"{scheme}{talk}"}]}]
+    _, [theirs] = process_vision_info(messages, return_video_metadata=True)
+    register()
+    _, [ours] = process_vision_info(messages, return_video_metadata=True)
+    assert_same(ours, theirs)
+
+
+def test_an_impossible_request_gets_the_librarys_own_error(register, talk):
+    register()
+    with pytest.raises(ValueError, match="nframes should in interval"):
+        vision_process.VIDEO_READER_BACKENDS["framepick"]({"video": str(talk), "nframes": 1000})

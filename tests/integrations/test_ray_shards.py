@@ -1,0 +1,68 @@
+"""How `framepick.ray` divides its work, checked by counters and with no cluster."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from manual import ROOT
+from thread_count import most_new_threads
+
+import framepick
+from framepick._shards import Job, deal, read_parts, survey
+
+
+def job(threads=1, **sampling):
+    return Job({"threads": threads}, sampling, {}, lambda path, error: pytest.fail(str(error)))
+
+
+@pytest.mark.parametrize("tasks", [1, 2, 3, 4, 200])
+@pytest.mark.parametrize("sampling", [{}, {"fps": 2}, {"count": 3}], ids=str)
+def test_splitting_decodes_no_picture_twice(talk, tasks, sampling):
+    video, whole = framepick.open(talk), survey(str(talk), job(**sampling))
+    parts = [part for share in deal([whole], tasks) for part in share]
+    assert np.array_equal(np.concatenate([part.frames for part in parts]), whole.frames)
+    assert sum(video.plan(part.frames).pictures for part in parts) == (
+        video.plan(whole.frames).pictures
+    )
+    if "count" not in sampling:
+        assert len(parts) == min(tasks, len(video.keyframes))
+
+
+def test_short_videos_are_bundled_and_long_ones_split(talk, corpus):
+    short, long = survey(str(corpus("h264_one_frame.mp4")), job()), survey(str(talk), job())
+    shares = deal([short] * 10 + [long], 2)
+    assert [[len(part.frames) for part in share] for share in shares] == [[1] * 10 + [180], [180]]
+
+
+def test_a_task_reads_its_share_of_the_file_and_does_not_scan(encode):
+    noise = "-f lavfi -i testsrc2=320x180:rate=30:duration=40,noise=alls=30:allf=t"
+    path = encode("long.mkv", "-c:v libx264 -preset ultrafast -g 30", src=noise)
+    [part] = deal([survey(str(path), job(fps=2))], 40)[20]
+    with job().open(part.path, part.index) as video:
+        video.frames(part.frames)
+        assert video.stats.bytes_read < path.stat().st_size / 10
+    assert framepick.open(path).stats.bytes_read > path.stat().st_size / 2
+
+
+@pytest.mark.parametrize(("block_bytes", "rows"), [(1, 1), (50 * 172800 + 9, 50), (None, 360)])
+def test_blocks_stay_within_their_size(talk, block_bytes, rows):
+    blocks = [len(b["frame"]) for b in read_parts([survey(str(talk), job())], job(), block_bytes)]
+    assert (max(blocks), sum(blocks)) == (rows, 360)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_task_starts_no_more_threads_than_it_has_cpus(talk, threads):
+    parts = [survey(str(talk), job())]
+    assert most_new_threads(lambda: list(read_parts(parts, job(threads), None))) <= threads
+
+
+def test_the_cluster_refuses_to_start_unless_isolated():
+    check = "from bench.hosts_cluster import require_isolation; require_isolation()"
+    environment = {**os.environ, "RAY_USAGE_STATS_ENABLED": "1"}
+    result = subprocess.run(
+        [sys.executable, "-c", check], cwd=ROOT, env=environment, capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert "scripts/isolate-ray" in result.stderr
