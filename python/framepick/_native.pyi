@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._options import Limits, Progress
+from ._results import Plan
 
 __version__: str
 DEFAULT_LIMITS: dict[str, int]
@@ -19,6 +20,8 @@ Frames: TypeAlias = tuple[NDArray[Any], FrameInfo]
 def ffmpeg_version() -> str:
     """The version of the FFmpeg libraries in use."""
 
+def contact_sheet(title: str, tiles: list[tuple[NDArray[np.uint8], int, float, bool]]) -> bytes: ...
+def plan_svg(title: str, plan: Plan) -> str: ...
 def parse_time(text: str) -> float: ...
 def run_command(arguments: list[str]) -> int: ...
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._display import frames_png
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ class Frames:
         indices = np.array2string(self.indices.ravel(), 200, separator=", ", threshold=8)
         return f"<framepick.Frames {self.data.dtype} {self.data.shape}, indices {indices}>"
 
+    def _repr_png_(self) -> bytes | None:
+        return frames_png(self)
+
 
 def assemble(
     data: NDArray[Any], info: _native.FrameInfo, name: str, output: _native.Output
@@ -138,6 +143,9 @@ class Plan:
             f"<framepick.Plan for {len(self.wanted)} frames: {len(self.runs)} runs, "
             f"{self.pictures} pictures (serial: {self.serial_pictures}), {self.bytes} bytes>"
         )
+
+    def _repr_svg_(self) -> str:
+        return _native.plan_svg(os.path.basename(self._name), self)
 
 
 @dataclass(frozen=True)

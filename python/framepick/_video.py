@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _numbers, _output
+from ._display import video_png
 from ._errors import LimitError, warn_of_damage
 from ._index import Index
 from ._numbers import Indices, Time
@@ -295,6 +296,9 @@ class Video:
             f"<framepick.Video {self._name!r}: {facts.num_frames} frames, "
             f"{facts.width}x{facts.height}, {facts.fps:.4g} fps, {facts.codec}>"
         )
+
+    def _repr_png_(self) -> bytes | None:
+        return video_png(self)
 
     def _engine(self) -> _native.Video:
         """The handle to decode with. A video may reach a DataLoader worker already open."""

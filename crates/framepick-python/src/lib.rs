@@ -4,6 +4,7 @@
 
 mod arguments;
 mod call;
+mod drawing;
 mod errors;
 mod held;
 mod index;
@@ -11,6 +12,8 @@ mod iterators;
 mod results;
 mod source;
 mod video;
+
+use std::ffi::OsString;
 
 use pyo3::prelude::*;
 
@@ -25,6 +28,11 @@ fn parse_time(py: Python<'_>, text: &str) -> PyResult<f64> {
     framepick::parse_time(text).map_err(|error| errors::to_python(py, &error))
 }
 
+#[pyfunction]
+fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| framepick_cli::run(arguments))
+}
+
 // `Held` relies on the GIL.
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -32,6 +40,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DEFAULT_LIMITS", arguments::default_limits(module.py())?)?;
     module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;
     module.add_function(wrap_pyfunction!(parse_time, module)?)?;
+    module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    module.add_function(wrap_pyfunction!(drawing::contact_sheet, module)?)?;
+    module.add_function(wrap_pyfunction!(drawing::plan_svg, module)?)?;
     module.add_class::<arguments::Options>()?;
     module.add_class::<arguments::Output>()?;
     module.add_class::<arguments::Selection>()?;

@@ -1,0 +1,65 @@
+"""Contact sheets for notebooks. A name is drawn into the picture, so it can never be markup."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from ._results import Frames
+    from ._video import Video
+
+_MOST_TILES = 32
+_PREVIEW_TILES = 8
+_PREVIEW_SIDE = 240
+
+
+def frames_png(frames: Frames) -> bytes | None:
+    count = frames.indices.size
+    if count == 0:
+        return None
+    name, format, layout = frames._origin
+    shown = np.linspace(0, count - 1, min(count, _MOST_TILES)).astype(int)
+    tiles = [
+        (
+            _as_rgb(frames.data[at], format, layout),
+            int(frames.indices[at]),
+            float(frames.timestamps[at]),
+            bool(frames.damaged[at]),
+        )
+        for at in zip(*np.unravel_index(shown, frames.indices.shape), strict=True)
+    ]
+    part = f"{len(shown)} of {count} frames: " if len(shown) < count else ""
+    return _native.contact_sheet(part + os.path.basename(name), tiles)
+
+
+def video_png(video: Video) -> bytes | None:
+    """A few cheap frames. A video that cannot give them is shown as text."""
+    if video.closed:
+        return None
+    facts = video.metadata
+    scale = min(1, _PREVIEW_SIDE / max(facts.height, facts.width))
+    size = [max(1, round(side * scale)) for side in (facts.height, facts.width)]
+    slack = facts.duration / (4 * _PREVIEW_TILES)
+    try:
+        return frames_png(video.sample(_PREVIEW_TILES, slack=slack, size=size))
+    except (Error, OSError):
+        return None
+
+
+def _as_rgb(frame: NDArray[Any], format: str, layout: str) -> NDArray[np.uint8]:
+    if layout.upper() == "NCHW":
+        frame = frame.transpose(1, 2, 0)
+    channels = {"bgr": [2, 1, 0], "gray": [0, 0, 0]}.get(format.lower(), [0, 1, 2])
+    frame = frame[..., channels]
+    if frame.dtype == np.uint16:
+        frame = frame >> 8
+    elif frame.dtype == np.float32:
+        frame = np.rint(frame.clip(0, 1) * 255)
+    return np.ascontiguousarray(frame, np.uint8)
