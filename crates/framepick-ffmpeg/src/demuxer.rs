@@ -73,8 +73,8 @@ impl<I: Input> Demuxer<I> {
         demuxer.raw_mut().flags |= match demuxer.format() {
             // These frame their packets themselves, so a parser would only cost time.
             "mov" | "matroska" => sys::AVFMT_FLAG_NOPARSE | sys::AVFMT_FLAG_NOFILLIN,
-            // Ogg stamps pages, and leaves its packets' times to FFmpeg's filling.
-            "ogg" => 0,
+            // These give durations or stamp pages, and leave packets' times to FFmpeg's filling.
+            "ogg" | "gif" | "apng" | "flic" | "swf" | "nsv" => 0,
             // FFmpeg's guesses at missing times would pass for facts.
             _ => sys::AVFMT_FLAG_NOFILLIN,
         };

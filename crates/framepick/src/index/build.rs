@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use framepick_bitstream::Entry;
+
 use super::description::Description;
 use super::estimate::estimate;
 use super::resolve::{Distrust, resolve};
 use super::scan::scan;
-use super::table::{Contents, Table};
+use super::table::Table;
 use super::tables::{Refusal, from_tables};
 use crate::container::{Container, Demux, Opening};
 use crate::control::Control;
@@ -58,7 +60,7 @@ pub(crate) fn by_scanning(
     survey.last_duration = container.last_duration.or(survey.last_duration);
     if survey.description.is_none()
         && !survey.seen[0].irregular
-        && survey.seen[0].entry != framepick_bitstream::Entry::No
+        && survey.seen[0].entry != Entry::No
     {
         survey.description = Description::probe(container, &survey.packets, control)?;
         if survey.description.is_none() {
@@ -67,10 +69,10 @@ pub(crate) fn by_scanning(
         }
     }
     let (kind, showings) = resolve(container, &mut survey, distrust, threads, control)?;
-    checked(survey.into_contents(container, kind, &showings, control)?)
-}
-
-fn checked(contents: Contents) -> Result<Table> {
+    let (contents, repairs) = survey.into_contents(container, kind, &showings)?;
+    repairs
+        .into_iter()
+        .for_each(|reason| control.note_fallback(reason));
     Table::new(contents)
         .map_err(|what| Error::format(format!("the stream cannot be indexed: bad {what}")))
 }

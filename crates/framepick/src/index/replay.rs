@@ -20,7 +20,7 @@ pub(super) struct Replay {
     pub faulty: Vec<PacketNo>,
     /// The entry point at either end, if it did not behave as one. The rest is then of no use.
     pub false_entry: Option<PacketNo>,
-    /// The first picture that is not hidden.
+    /// The first picture.
     pub description: Option<Description>,
 }
 
@@ -104,7 +104,7 @@ pub(super) fn replay(
             has_begun |= source == start;
             if has_begun {
                 replay.shown.push(source);
-                if replay.description.is_none() && !survey.packets.records[source.at()].hidden {
+                if replay.description.is_none() {
                     replay.description = Some(Description::from_picture(&picture, &decoder));
                 }
             }

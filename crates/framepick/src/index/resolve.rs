@@ -92,7 +92,9 @@ fn divide(survey: &Survey, trust_nothing: bool) -> (Vec<Showing>, Vec<Part>) {
     let (mut arranged, mut parts) = (Vec::new(), Vec::new());
     for group in 0..survey.starts.len() {
         let before = arranged.len();
-        let is_trusted = !trust_nothing && arrange(survey, group, &mut arranged);
+        // A stream that starts in the middle of a group is described by its first whole one.
+        let is_first_whole = group == 1 && survey.seen[0].entry == Entry::No;
+        let is_trusted = !trust_nothing && !is_first_whole && arrange(survey, group, &mut arranged);
         let is_short = |groups: &Range<usize>| {
             survey.start_of(group).0 - survey.start_of(groups.start).0 < STRETCH_PACKETS
         };
@@ -166,7 +168,7 @@ fn join(
             Part::Doubted(groups) => {
                 let key = (survey.start_of(groups.start), survey.start_of(groups.end));
                 let replay = replays.remove(&key).unwrap_or_default();
-                if showings.is_empty() && survey.description.is_none() {
+                if survey.description.is_none() {
                     survey.description = replay.description;
                 }
                 showings.extend(replay.shown.into_iter().map(|packet| Showing {

@@ -8,7 +8,6 @@ use super::description::Description;
 use super::table::{Contents, EntryPoint, IndexKind};
 use super::timeline::{Clock, Stamp, Timeline};
 use crate::container::{Container, PacketList, PacketNo};
-use crate::control::Control;
 use crate::error::{Error, Result};
 
 /// One packet, as its headers or the container's tables describe it.
@@ -61,13 +60,13 @@ impl Survey {
         own.shows == Shows::Frame && own.order < entry.order
     }
 
+    /// Also returns what had to be repaired in the times.
     pub(super) fn into_contents(
         self,
         container: &Container,
         kind: IndexKind,
         showings: &[Showing],
-        control: &Control,
-    ) -> Result<Contents> {
+    ) -> Result<(Contents, Option<&'static str>)> {
         let description = self.description.ok_or_else(no_frames)?;
         let (mut frames, mut lost) = (Vec::with_capacity(showings.len()), Vec::new());
         let mut entries = vec![EntryPoint {
@@ -118,10 +117,7 @@ impl Survey {
         };
         let (timeline, repairs) =
             Timeline::new(&frames.iter().map(stamp).collect::<Vec<_>>(), clock);
-        repairs
-            .into_iter()
-            .for_each(|reason| control.note_fallback(reason));
-        Ok(Contents {
+        let contents = Contents {
             kind,
             stream: container.stream.number,
             description,
@@ -133,6 +129,7 @@ impl Survey {
             preambles: self.preambles,
             starts_cleanly,
             config_in_band: self.config_in_band,
-        })
+        };
+        Ok((contents, repairs))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use framepick_bitstream::{Entry, Inspector, Shows};
+use framepick_bitstream::{Codec, Entry, Inspector, Shows};
 
 use super::audit::Audit;
 use super::description::Description;
@@ -20,6 +20,9 @@ use crate::error::{Error, Result};
 /// How much of the first group is checked at opening.
 const CHECKED_PACKETS: usize = 64;
 const CHECKED_BYTES: u64 = 192 << 10;
+
+/// An MPEG-4 picture that is not coded is no longer than this.
+const LARGEST_PLACEHOLDER: u32 = 12;
 
 /// Why the tables cannot serve.
 pub(super) enum Refusal {
@@ -102,6 +105,14 @@ pub(super) fn from_tables(
     if rows.records.is_empty() || !rows.records.iter().all(is_whole) {
         return Err("samples are empty or lie past the end of the file".into());
     }
+    // Only their bytes would show that such samples give no frame.
+    let may_show_nothing = |record: &PacketRecord| match container.codec {
+        Some(Codec::Mpeg4) => record.size <= LARGEST_PLACEHOLDER,
+        codec => codec == Some(Codec::Vp8),
+    };
+    if rows.records.iter().any(may_show_nothing) {
+        return Err("samples may be placeholders or invisible".into());
+    }
     let keys = rows
         .seen
         .iter()
@@ -142,8 +153,8 @@ pub(super) fn from_tables(
         .packets
         .records
         .is_sorted_by(|a, b| a.position < b.position);
-    let table =
-        Table::new(survey.into_contents(container, IndexKind::Tables, &showings, control)?)?;
+    let (contents, repairs) = survey.into_contents(container, IndexKind::Tables, &showings)?;
+    let table = Table::new(repairs.map_or(Ok(contents), Err)?)?;
     for (entry, packets) in checked.into_iter().enumerate().take(table.entries.len()) {
         let (mut audit, mut inspector) = (
             Audit::new(entry),
