@@ -158,7 +158,7 @@ impl FastRun {
         // With threads there is no telling which packet a complaint is about.
         let is_excused = self.threads == 1 && self.audit.leads(packet);
         if met_damage && !is_excused {
-            return Err(Stop::damage());
+            return Err(damage());
         }
         Ok(())
     }
@@ -174,7 +174,7 @@ impl FastRun {
                 .identify(packet, self.run.entry, self.passed)
                 .map_err(|_| mismatch())?;
             if picture.is_damaged() {
-                return Err(Stop::damage());
+                return Err(damage());
             }
             let Some(frame) = frame else { continue };
             if self.due.pop_front() != Some(frame) {
@@ -195,7 +195,7 @@ impl FastRun {
 
     fn finish(&mut self, mut decoder: Decoder, latest: PacketNo) -> Result<(), Stop> {
         if is_damage(decoder.drain(&mut self.pictures))? | decoder.take_concealed() {
-            return Err(Stop::damage());
+            return Err(damage());
         }
         self.collect(latest)?;
         if !self.due.is_empty() {
@@ -255,6 +255,10 @@ pub(crate) fn note_doubt(reason: &str, control: &Control) {
     control.note_fallback(format!(
         "decoded on one thread with nothing skipped: {reason}"
     ));
+}
+
+fn damage() -> Stop {
+    Stop::Doubt("the decoder met damage".into())
 }
 
 fn mismatch() -> Stop {

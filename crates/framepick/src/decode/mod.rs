@@ -3,7 +3,7 @@
 //! The ladder, from fast to sure:
 //!
 //! 1. `fast`: a pruned run from the nearest entry point, drained after its last packet.
-//! 2. `walk`: one thread with nothing skipped, from ever earlier entry points, down to the start.
+//! 2. `walk`: one thread with nothing skipped, from the entry point, an earlier one or the start.
 //! 3. [`Engine::improved`]: a scan in place of tables, then decoding in place of headers.
 
 mod ahead;
@@ -53,12 +53,6 @@ pub(crate) enum Stop {
     Doubt(String),
     /// The stream is not as the index says, at or near this packet.
     WrongIndex(&'static str, PacketNo),
-}
-
-impl Stop {
-    fn damage() -> Self {
-        Self::Doubt("the decoder met damage".into())
-    }
 }
 
 impl From<Error> for Stop {

@@ -1,12 +1,13 @@
 //! Decodes as a serial decode does: one thread, a fresh decoder, nothing skipped, no early drain.
 //!
 //! Begun at the first packet, this is the serial decode. Begun at a later entry point it equals
-//! one, provided that its first group is undamaged: concealment draws on earlier pictures.
+//! one for every frame that no damage precedes in its own group. Concealment draws on whatever the
+//! decoder's recycled tables hold, so a frame after damage is only ever taken from the start.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use framepick_bitstream::Inspector;
+use framepick_bitstream::{Codec, Inspector};
 use framepick_ffmpeg::{Decoder, Picture};
 
 use super::{Engine, Shown, Stop};
@@ -66,10 +67,12 @@ impl Walker {
         } else {
             self.engine.table.entry_for(frame)
         };
-        let mut step_back = 1;
+        let (mut step_back, mut needs_start) = (1, false);
         loop {
             // An older walk stays until a new one succeeds: stepping back may yet arrive at it.
-            let older = if self.reaches(frame, entry) {
+            let older = if self.reaches(frame, entry)
+                && !(needs_start && self.walk.as_ref().is_some_and(|walk| walk.entry > 0))
+            {
                 self.walk.take()
             } else {
                 None
@@ -81,6 +84,10 @@ impl Walker {
                     control.note_fallback(format!("decoded from an earlier entry point: {reason}"));
                     entry = walk.entry.saturating_sub(step_back);
                     step_back *= 2;
+                }
+                Ok(_) if !walk.vouches_for(&self.engine, frame) => {
+                    control.note_fallback("decoded from the start: the frame's group is damaged");
+                    (entry, needs_start) = (0, true);
                 }
                 Err(stop) => return Err(stop),
                 Ok(shown) => {
@@ -111,10 +118,12 @@ struct Walk {
     next_packet: PacketNo,
     /// The next frame to be shown.
     expected: usize,
-    /// From here on, enough came before for damage to be concealed as in a serial decode.
+    /// The end of the first group. A mismatch before it may be the entry point's fault.
     settled_from: PacketNo,
-    /// Packets that the decoder complained of, until their pictures appear.
+    /// Packets that the decoder complained of.
     faulty: BTreeSet<PacketNo>,
+    /// Those, and packets whose headers show that something is missing.
+    suspect: BTreeSet<PacketNo>,
     pictures: VecDeque<Picture>,
 }
 
@@ -139,6 +148,7 @@ impl Walk {
             expected: table.entries[entry].frame as usize,
             settled_from: if entry == 0 { PacketNo(0) } else { next_entry },
             faulty: BTreeSet::new(),
+            suspect: BTreeSet::new(),
             pictures: VecDeque::new(),
         })
     }
@@ -152,7 +162,11 @@ impl Walk {
     ) -> Result<Shown, Stop> {
         loop {
             match self.next(engine, engine.table.end_of(frame), control)? {
-                Some(shown) if shown.frame < frame => passing(shown),
+                Some(shown) if shown.frame < frame => {
+                    if self.vouches_for(engine, shown.frame) {
+                        passing(shown);
+                    }
+                }
                 Some(shown) if shown.frame == frame => return Ok(shown),
                 _ => {
                     return Err(self.mismatch(
@@ -163,6 +177,15 @@ impl Walk {
                 }
             }
         }
+    }
+
+    /// Whether a frame that this walk has shown is sure to be the serial decode's.
+    fn vouches_for(&self, engine: &Engine, frame: usize) -> bool {
+        let table = &engine.table;
+        let sources = table.entries[table.entry_for(frame)].packet..table.end_of(frame);
+        self.entry == 0
+            || engine.container.codec == Some(Codec::IntraOnly)
+            || self.suspect.range(sources).next().is_none()
     }
 
     fn next(
@@ -187,10 +210,8 @@ impl Walk {
             match engine.identify(packet, self.entry, self.expected) {
                 Ok(None) => {}
                 Ok(Some(frame)) if frame == self.expected => {
-                    let damaged = self.faulty.remove(&packet) | picture.is_damaged();
-                    if damaged && packet < self.settled_from {
-                        return Err(Stop::damage());
-                    }
+                    let damaged = self.faulty.contains(&packet) || picture.is_damaged();
+                    self.suspect.extend(damaged.then_some(packet));
                     self.expected += 1;
                     return Ok(Some(Shown {
                         frame,
@@ -246,6 +267,10 @@ impl Walk {
                 .check(table, packet, &facts, inspector)
                 .map_err(|cause| Stop::WrongIndex(cause, packet))?;
             pictures = facts.pictures;
+            // MPEG-4's packed pictures and placeholders are irregular by design.
+            if facts.irregular.is_some() && engine.container.codec != Some(Codec::Mpeg4) {
+                self.suspect.insert(packet);
+            }
         }
         data = joined.as_deref().unwrap_or(data);
         control.count_pictures(pictures.into());
@@ -257,9 +282,7 @@ impl Walk {
             &mut self.pictures,
         )?;
         if met_damage && !(self.entry > 0 && self.audit.leads(packet)) {
-            if packet < self.settled_from {
-                return Err(Stop::damage());
-            }
+            self.suspect.insert(packet);
             self.faulty.insert(PacketNo(
                 packet.0.saturating_sub(record.second_field.into()),
             ));
