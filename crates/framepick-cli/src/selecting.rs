@@ -15,6 +15,9 @@ use crate::signals;
 /// Up to this much is read as one batch, which leaves the planner most freedom.
 const BATCH_BYTES: usize = 128 << 20;
 
+/// How much earlier a frame may be shown than one that is stored before it.
+const REORDER_FRAMES: usize = 32;
+
 const SPREAD_OPTIONS: [&str; 8] = [
     "count",
     "fps",
@@ -116,10 +119,14 @@ impl Selecting {
                 video.name()
             )));
         };
+        let ending = numbers
+            .iter()
+            .filter(|&&number| last - number <= REORDER_FRAMES);
+        let ending = Selection::Frames(ending.map(|&number| number as i64).collect());
         Ok(Chosen {
             selection,
             count: numbers.len(),
-            last,
+            ending,
         })
     }
 
@@ -157,8 +164,8 @@ impl Selecting {
 pub(crate) struct Chosen {
     pub(crate) selection: Selection,
     pub(crate) count: usize,
-    /// The highest frame number.
-    pub(crate) last: usize,
+    /// The frames that may be stored last, and so decide what a serial decode would cost.
+    pub(crate) ending: Selection,
 }
 
 /// One frame on its way to a file.

@@ -134,16 +134,14 @@ impl Sheet {
         } else {
             (BRIGHT, DIM, "")
         };
-        let (number, time) = (format!("#{number}{mark}"), clock_time(seconds));
-        let time_left = left
-            + grid
-                .cell_width
-                .saturating_sub(time.len() * grid.font.advance());
-        let label_top = top + grid.tile_height + GAP / 4;
+        let (number, time) = (format!("#{number}{mark}  "), clock_time(seconds));
+        let [number_width, time_width] =
+            [&number, &time].map(|text| text.len() * grid.font.advance());
+        let x = left + grid.cell_width.saturating_sub(number_width + time_width) / 2;
+        let y = top + grid.tile_height + GAP / 4;
+        self.canvas.write(x, y, &number, grid.font, number_ink);
         self.canvas
-            .write(left, label_top, &number, grid.font, number_ink);
-        self.canvas
-            .write(time_left, label_top, &time, grid.font, time_ink);
+            .write(x + number_width, y, &time, grid.font, time_ink);
         Ok(())
     }
 

@@ -109,7 +109,7 @@ fn lanes(plan: &Plan) -> [Lane; 4] {
         ),
         lane(
             "decoded",
-            "wanted, or needed for a wanted frame",
+            "needed for a wanted frame",
             "#0072b2",
             decoded.collect(),
         ),
@@ -201,7 +201,8 @@ impl Page {
         for pair in lanes.chunks(2) {
             for (lane, x) in pair.iter().zip([LANE_LEFT, LANE_LEFT + LANE_WIDTH / 2]) {
                 self.rectangle(x, self.y + 2, 12, 12, lane.color);
-                let entry = format!("{} ({}): {}", lane.name, lane.frames.len(), lane.meaning);
+                let count = counted(lane.frames.len(), "frame");
+                let entry = format!("{}: {} ({count})", lane.name, lane.meaning);
                 self.text(x + 18, self.y + 13, "", &entry);
             }
             self.y += 20;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
-use framepick::{Dtype, Format, Layout, Output, Selection, Video};
+use framepick::{Dtype, Format, Layout, Output, Video};
 use framepick_draw::{counted, readable_bytes};
 
 use super::say_fallbacks;
@@ -89,8 +89,8 @@ impl Sample {
             counted(stats.pictures_decoded, "picture"),
             readable_bytes(stats.bytes_read)
         );
-        // A serial decode's cost depends only on the last frame, which is quick to plan alone.
-        if let Ok(plan) = video.plan(&Selection::Frames(vec![chosen.last as i64])) {
+        // Planning the whole selection again would read all its packets a second time.
+        if let Ok(plan) = video.plan(&chosen.ending) {
             work += &format!(
                 "; a serial decode takes {}",
                 counted(plan.serial_pictures, "picture")
