@@ -1,15 +1,82 @@
-//! The route that reads a picture's own planes, and the proof that it matches libswscale.
+//! The route that reads a picture's own planes.
 
-use framepick_ffmpeg::{Components, Packing, Picture, SampleModel, Scaler};
+use framepick_ffmpeg::{Components, Picture, SampleModel};
 
-use super::color::{Color, Matrix};
-use super::plane::Plane;
+use super::color::{Color, Matrix, each_sample};
+use super::kernels::vectorized;
+use super::plane::{Plane, Scratch};
 use super::render::{Image, Renderer};
 use super::sample::Sample;
-use super::{Format, Geometry, Output, Recipe, kernels};
+use super::{Format, Recipe, needs_words};
 
-/// The planes that `format` needs, if they are stored plainly. `T` must suit the depth.
-pub(super) fn image<'a, T: Sample>(
+#[derive(Default)]
+pub(super) struct Direct {
+    narrowed: [Scratch; 3],
+}
+
+impl Direct {
+    /// Does nothing and returns `None` unless the planes are stored plainly.
+    pub(super) fn render(
+        &mut self,
+        recipe: &Recipe,
+        picture: &Picture,
+        model: &SampleModel,
+        renderer: &mut Renderer,
+        frame: &mut [u8],
+    ) -> Option<()> {
+        if model.depth <= 8 {
+            renderer.render(recipe, image::<u8>(picture, model, recipe.format)?, frame);
+            return Some(());
+        }
+        let deep = image::<u16>(picture, model, recipe.format)?;
+        if needs_words(recipe, model) {
+            renderer.render(recipe, deep, frame);
+            return Some(());
+        }
+        // Bytes resize several times faster, and their colours are nearer to libswscale's.
+        let planes = deep.planes.iter().zip(&mut self.narrowed);
+        let planes = planes
+            .map(|(plane, scratch)| narrowed(plane, model.depth, scratch))
+            .collect();
+        let color = yuv_color(picture, &SampleModel { depth: 8, ..*model });
+        renderer.render(
+            recipe,
+            Image {
+                planes,
+                width: deep.width,
+                height: deep.height,
+                color,
+            },
+            frame,
+        );
+        Some(())
+    }
+}
+
+fn narrowed<'a>(plane: &Plane<u16>, depth: u8, scratch: &'a mut Scratch) -> Plane<'a, u8> {
+    let Plane {
+        data: words,
+        stride,
+        shift_x,
+        shift_y,
+    } = *plane;
+    let (data, shift) = (scratch.take(words.len()), depth - 8);
+    let half = 1 << (shift - 1);
+    vectorized!(each_sample(
+        words,
+        data,
+        |word| (word.saturating_add(half) >> shift).min(255) as u8
+    ));
+    Plane {
+        data,
+        stride,
+        shift_x,
+        shift_y,
+    }
+}
+
+/// The planes that `format` needs. `T` must suit the depth.
+fn image<'a, T: Sample>(
     picture: &'a Picture,
     model: &SampleModel,
     format: Format,
@@ -60,78 +127,6 @@ fn yuv_color(picture: &Picture, model: &SampleModel) -> Color {
 }
 
 /// Whether libswscale would repeat chroma samples. Elsewhere it interpolates them.
-fn takes_shortcut(picture: &Picture, model: &SampleModel) -> bool {
+pub(super) fn takes_shortcut(picture: &Picture, model: &SampleModel) -> bool {
     matches!(model.chroma_shift, (1, 0 | 1)) && picture.height().is_multiple_of(2)
-}
-
-/// libswscale chooses its code by these.
-#[derive(PartialEq)]
-struct Kind {
-    model: SampleModel,
-    odd_width: bool,
-    odd_height: bool,
-}
-
-/// The kinds of picture that have been tried on both routes.
-#[derive(Default)]
-pub(super) struct Proofs(Vec<(Kind, bool)>);
-
-impl Proofs {
-    /// Whether the direct route gives libswscale's RGB for such pictures. That depends on the
-    /// version, the build and the processor, so it is tried on noise at first sight.
-    pub(super) fn matches_swscale(&mut self, picture: &Picture, model: &SampleModel) -> bool {
-        // Without AVX2, libswscale's shortcut is the faster of the two.
-        let beats_shortcut = takes_shortcut(picture, model) && kernels::has_avx2();
-        if model.depth != 8 || !(model.chroma_shift == (0, 0) || beats_shortcut) {
-            return false;
-        }
-        let kind = Kind {
-            model: *model,
-            odd_width: picture.width() % 2 == 1,
-            odd_height: picture.height() % 2 == 1,
-        };
-        if let Some(&(_, matches)) = self.0.iter().find(|(known, _)| *known == kind) {
-            return matches;
-        }
-        let matches = compare_routes(picture, &kind).unwrap_or(false);
-        self.0.push((kind, matches));
-        matches
-    }
-}
-
-fn compare_routes(picture: &Picture, kind: &Kind) -> Option<bool> {
-    let mut state = 1_u32;
-    let noise = || {
-        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        (state >> 24) as u8
-    };
-    let probe = picture
-        .imitation(
-            250 + u16::from(kind.odd_width),
-            16 + u16::from(kind.odd_height),
-            noise,
-        )
-        .ok()?;
-    let (width, height) = (probe.width(), probe.height());
-    let recipe = Recipe::new(
-        &Output::default(),
-        Geometry {
-            width,
-            height,
-            ..Geometry::default()
-        },
-    )
-    .ok()?;
-    let mut ours = vec![0; recipe.frame_bytes()];
-    Renderer::default().render(
-        &recipe,
-        image::<u8>(&probe, &kind.model, Format::Rgb)?,
-        &mut ours,
-    );
-    let mut scaler = Scaler::default();
-    let theirs = scaler.convert(&probe, Packing::Rgb8).ok()?;
-    let mut rows = ours
-        .chunks(3 * width)
-        .zip(theirs.bytes.chunks(theirs.stride));
-    Some(rows.all(|(ours, theirs)| theirs.starts_with(ours)))
 }

@@ -16,6 +16,7 @@ mod kernels;
 mod output;
 mod pack;
 mod plane;
+mod proof;
 mod recipe;
 mod render;
 mod resample;
@@ -35,7 +36,8 @@ use crate::error::{Error, ErrorKind, Result};
 /// Converts pictures on one thread. It keeps set-up and working memory, which never affect results.
 #[derive(Default)]
 pub(crate) struct Converter {
-    proofs: direct::Proofs,
+    proofs: proof::Proofs,
+    direct: direct::Direct,
     swscale: swscale::Swscale,
     renderer: render::Renderer,
 }
@@ -77,21 +79,14 @@ impl Converter {
         into: &mut [u8],
     ) -> Result<(), framepick_ffmpeg::Error> {
         let model = picture.sample_model()?;
-        let is_deep = model.depth > 8;
-        if self.may_go_direct(recipe, picture, &model) {
-            let renderer = &mut self.renderer;
-            let done = if is_deep {
-                direct::image::<u16>(picture, &model, recipe.format)
-                    .map(|image| renderer.render(recipe, image, into))
-            } else {
-                direct::image::<u8>(picture, &model, recipe.format)
-                    .map(|image| renderer.render(recipe, image, into))
-            };
-            if done.is_some() {
-                return Ok(());
-            }
-        }
-        if is_deep && (recipe.dtype() != Dtype::U8 || recipe.format == Format::Gray) {
+        if self.may_go_direct(recipe, picture, &model)
+            && self
+                .direct
+                .render(recipe, picture, &model, &mut self.renderer, into)
+                .is_some()
+        {
+            Ok(())
+        } else if needs_words(recipe, &model) {
             self.swscale
                 .render::<u16>(recipe, picture, &model, &mut self.renderer, into)
         } else {
@@ -117,4 +112,9 @@ impl Converter {
 fn keeps_gray_values(recipe: &Recipe, model: &SampleModel) -> bool {
     model.components == Components::Gray
         && (recipe.format == Format::Gray || recipe.dtype() != Dtype::U8)
+}
+
+/// Whether the work is done on 16-bit samples. Grey stays deep so that it is rounded only once.
+fn needs_words(recipe: &Recipe, model: &SampleModel) -> bool {
+    model.depth > 8 && (recipe.dtype() != Dtype::U8 || recipe.format == Format::Gray)
 }

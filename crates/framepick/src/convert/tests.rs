@@ -127,7 +127,7 @@ fn common_formats_take_the_direct_route() {
         let picture = picture(kind, 64, 48);
         let model = picture.sample_model().unwrap();
         assert!(
-            direct::Proofs::default().matches_swscale(&picture, &model),
+            proof::Proofs::default().matches_swscale(&picture, &model),
             "{kind}"
         );
     }

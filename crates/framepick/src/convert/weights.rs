@@ -1,5 +1,6 @@
 //! Which input samples make each output sample along one axis, and with what weights.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use super::Interpolation;
@@ -67,7 +68,12 @@ pub(super) struct Weights {
 impl Weights {
     pub(super) fn new(stretch: Stretch) -> Self {
         let outputs = stretch.axis.output;
-        let mut taps = Table::build(outputs, |output, taps| stretch.add_taps(output, taps));
+        let mut taps = match stretch.interpolation {
+            Interpolation::Bilinear => stretch.filtered(1.0, |x| (1.0 - x.abs()).max(0.0)),
+            Interpolation::Bicubic => stretch.filtered(2.0, catmull_rom),
+            Interpolation::Area => stretch.filtered(0.5, |x| f64::from(x > -0.5 && x <= 0.5)),
+            Interpolation::Nearest => stretch.nearest(),
+        };
         let read = taps.items.iter().map(|tap| tap.input);
         let inputs = read.clone().min().unwrap_or(0)..read.max().unwrap_or(0) + 1;
         for tap in &mut taps.items {
@@ -97,50 +103,76 @@ impl Stretch {
         self.length as f64 / self.axis.whole as f64
     }
 
+    /// Where the first output begins, the outputs from there that the crop leaves out,
+    /// and the pixels that may be read. A resize sees only the crop, while a bare crop must equal
+    /// a slice of the whole frame.
+    fn view(&self) -> (f64, usize, Range<usize>) {
+        let Axis {
+            start,
+            kept,
+            output,
+            ..
+        } = self.axis;
+        if kept == output {
+            return (0.0, start, 0..self.length);
+        }
+        let [first, end] = [start, start + kept].map(|edge| edge as f64 * self.density());
+        (
+            first,
+            0,
+            first as usize..self.length.min(end.ceil() as usize),
+        )
+    }
+
+    fn pick(&self, pixel: usize) -> Tap {
+        Tap {
+            input: pixel.min(self.length - 1) >> self.shift,
+            weight: 1.0,
+        }
+    }
+
+    fn nearest(&self) -> Table<Tap> {
+        let (origin, left_out, _) = self.view();
+        // Adding step by step settles a centre that lies between two pixels as Pillow does.
+        let step = |centre: &f64| Some(centre + self.scale());
+        let mut centres =
+            successors(Some(origin.fract() + self.scale() / 2.0), step).skip(left_out);
+        Table::build(self.axis.output, |_, taps| {
+            taps.extend(
+                centres
+                    .next()
+                    .map(|centre| self.pick(origin as usize + centre as usize)),
+            );
+        })
+    }
+
     /// Weighs pixels, and gives each weight to the sample that covers the pixel. Resizing chroma
     /// this way equals resizing the full-size RGB, in which a chroma sample is simply repeated.
-    fn add_taps(&self, output: usize, taps: &mut Vec<Tap>) {
-        let Axis { start, kept, .. } = self.axis;
-        // A resize sees only the crop, while a bare crop must equal a slice of the whole frame.
-        let (centre, visible) = if kept == self.axis.output {
-            (
-                ((start + output) as f64 + 0.5) * self.density(),
-                0..self.length,
-            )
-        } else {
-            let [first, end] = [start, start + kept].map(|edge| edge as f64 * self.density());
-            (
-                first + (output as f64 + 0.5) * self.scale(),
-                first as usize..self.length.min(end.ceil() as usize),
-            )
-        };
-        let (radius, filter): (f64, fn(f64) -> f64) = match self.interpolation {
-            Interpolation::Bilinear => (1.0, |x| (1.0 - x.abs()).max(0.0)),
-            Interpolation::Bicubic => (2.0, catmull_rom),
-            Interpolation::Area => (0.5, |x| f64::from(x > -0.5 && x <= 0.5)),
-            Interpolation::Nearest => (0.0, |_| 0.0),
-        };
-        let spread = self.scale().max(1.0);
-        let [first, end] = [-radius, radius].map(|reach| (centre + reach * spread + 0.5) as usize);
-        let own = taps.len();
-        let mut total = 0.0;
-        for pixel in first.max(visible.start)..end.min(visible.end) {
-            let weight = filter((pixel as f64 + 0.5 - centre) / spread) as f32;
-            let input = pixel >> self.shift;
-            total += weight;
-            match taps[own..].last_mut() {
-                Some(tap) if tap.input == input => tap.weight += weight,
-                _ if weight != 0.0 => taps.push(Tap { input, weight }),
-                _ => {}
+    fn filtered(&self, radius: f64, filter: impl Fn(f64) -> f64) -> Table<Tap> {
+        let (origin, left_out, visible) = self.view();
+        let (scale, spread) = (self.scale(), self.scale().max(1.0));
+        Table::build(self.axis.output, |output, taps: &mut Vec<Tap>| {
+            let centre = origin + ((left_out + output) as f64 + 0.5) * scale;
+            let [first, end] =
+                [-radius, radius].map(|reach| (centre + reach * spread + 0.5) as usize);
+            let (own, mut total) = (taps.len(), 0.0);
+            for pixel in first.max(visible.start)..end.min(visible.end) {
+                let weight = filter((pixel as f64 + 0.5 - centre) / spread) as f32;
+                let input = pixel >> self.shift;
+                total += weight;
+                match taps[own..].last_mut() {
+                    Some(tap) if tap.input == input => tap.weight += weight,
+                    _ if weight != 0.0 => taps.push(Tap { input, weight }),
+                    _ => {}
+                }
             }
-        }
-        if total > 0.0 {
-            taps[own..].iter_mut().for_each(|tap| tap.weight /= total);
-        } else {
-            let input = (centre as usize).min(visible.end - 1) >> self.shift;
-            taps.truncate(own);
-            taps.push(Tap { input, weight: 1.0 });
-        }
+            if total > 0.0 {
+                taps[own..].iter_mut().for_each(|tap| tap.weight /= total);
+            } else {
+                taps.truncate(own);
+                taps.push(self.pick(centre as usize));
+            }
+        })
     }
 }
 
