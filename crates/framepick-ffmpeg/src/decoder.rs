@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::picture::Frame;
-use crate::{Error, Packet, Picture, SideData, Stream, fraction, log, sys};
+use crate::{Error, Packet, Picture, SideData, Stream, fraction, log, static_name, sys};
 
 /// A decoder that fails this often in a row without taking input or giving output is stuck.
 const MOST_ERRORS_IN_A_ROW: usize = 128;
@@ -143,6 +143,13 @@ impl Decoder {
     /// Whether a picture was concealed since the last call, even one not given out yet.
     pub fn take_concealed(&mut self) -> bool {
         self.shared.concealed.swap(false, Ordering::AcqRel)
+    }
+
+    /// The codec that the packets so far prove to be. MPEG-1 and MPEG-2 share a decoder, and
+    /// containers mix them up.
+    pub fn codec(&self) -> &'static str {
+        // SAFETY: the context is open, and the function returns a static string.
+        unsafe { static_name(sys::avcodec_get_name(self.raw.as_ref().codec_id)) }.unwrap_or("none")
     }
 
     /// The frame rate that the packets so far announce.

@@ -121,16 +121,6 @@ impl<I: Input> Demuxer<I> {
         (duration > 0).then(|| duration as f64 / f64::from(sys::AV_TIME_BASE))
     }
 
-    /// Lets FFmpeg read the file's start and end to estimate lengths. Nothing is decoded.
-    pub fn estimate_duration(&mut self) -> Result<(), Error> {
-        self.raw_mut().probesize = 256 * 1024;
-        // SAFETY: the context is open.
-        Error::check(unsafe {
-            sys::avformat_find_stream_info(self.raw.as_ptr(), ptr::null_mut())
-        })?;
-        Ok(())
-    }
-
     /// The streams known so far.
     pub fn streams(&self) -> Result<Vec<Stream>, Error> {
         // SAFETY: each stream belongs to this open context.

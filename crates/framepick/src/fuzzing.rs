@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::container::mp4::{Movie, media_ranges};
+use crate::container::mp4::{Movie, fragments::fragment_starts, media_ranges};
 use crate::control::Control;
 use crate::index::{Index, seal};
 use crate::limits::Limits;
@@ -45,6 +45,7 @@ pub fn mp4_tables(file: &[u8]) {
     let Some(movie) = Movie::read(&*bytes, &control).expect("memory can be read") else {
         return;
     };
+    assert!(fragment_starts(&*bytes, &movie, &control).is_ok_and(|starts| starts.is_sorted()));
     for id in 0..4 {
         let samples = movie
             .track(id)

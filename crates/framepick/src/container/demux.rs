@@ -103,14 +103,6 @@ impl Demux {
         let sought = self.demuxer.seek_to_time(self.number, ticks).is_ok();
         self.failure.check().map(|()| sought)
     }
-
-    /// The stream's header, with what the file's start and end add to it.
-    pub(crate) fn estimate_header(&mut self) -> Result<Stream> {
-        // Without an estimate the header simply stays as it was.
-        let _ = self.demuxer.estimate_duration();
-        self.failure.check()?;
-        choose(self.demuxer.streams()?, Some(self.number))
-    }
 }
 
 fn choose(mut streams: Vec<Stream>, number: Option<usize>) -> Result<Stream> {

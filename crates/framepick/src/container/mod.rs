@@ -37,6 +37,7 @@ pub(crate) struct Container {
 
 /// What opening read on its way, kept so that indexing need not read it again.
 pub(crate) struct Opening {
+    /// For a fragmented MP4 it gives zeros in place of the media.
     pub demux: Demux,
     pub mp4: Option<mp4::Movie>,
 }
@@ -53,10 +54,15 @@ impl Container {
         }
         let mp4 = mp4::Movie::read(&*bytes, control)?;
         let mut reader = Reader::new(bytes.clone(), control);
+        let mut _fetching = None;
         if let Some(movie) = &mp4 {
             // FFmpeg allocates for every sample that the tables claim.
             limits.check_packets(movie.most_video_samples())?;
             reader.known = Some(movie.moov.clone());
+            if movie.is_fragmented() {
+                _fetching = mp4::prefetch_fragments(&*bytes, movie, control)?;
+                reader.masked = mp4::media_ranges(&*bytes, control)?;
+            }
         }
         let (demux, stream) = Demux::open(reader, stream)?;
         limits.check_picture(stream.width, stream.height)?;

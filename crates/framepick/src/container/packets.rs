@@ -6,6 +6,8 @@ use std::ops::Range;
 use framepick_ffmpeg::{Decoder, Picture, SideData, SideDataKind};
 
 use super::is_damage;
+use super::reader::SMALLEST_READ;
+use super::relocate::LEAD_INS;
 use crate::error::Result;
 
 /// The most bytes fetched in one piece, unless a single packet is larger.
@@ -148,18 +150,32 @@ impl PacketList {
     /// The parts of the source that fetching `packets` reads; an estimate for a demuxer.
     pub(crate) fn byte_ranges(&self, mut packets: Range<PacketNo>) -> Vec<Range<u64>> {
         if self.access == Access::Demuxed {
-            let records = &self.records[packets.start.at()..packets.end.at()];
-            let start = self.records[..=packets.start.at()]
+            // It enters early, and knows that a packet has ended only from those after it.
+            let (before, after) = (
+                &self.records[..=packets.start.at()],
+                &self.records[packets.end.at()..],
+            );
+            let start = before
                 .iter()
                 .rev()
-                .find_map(PacketRecord::known_position);
-            let start = start.unwrap_or(0);
-            let payload: u64 = records.iter().map(|record| u64::from(record.size)).sum();
-            let end = self.records[packets.end.at()..]
-                .iter()
-                .find_map(PacketRecord::known_position);
-            return std::iter::once(start..end.unwrap_or(0).max(start.saturating_add(payload)))
-                .collect();
+                .filter_map(PacketRecord::known_position)
+                .nth(LEAD_INS[0])
+                .unwrap_or(0);
+            let end = after.iter().filter_map(PacketRecord::known_position).nth(2);
+            let end = end.unwrap_or_else(|| {
+                let payload: u64 = self.records[packets.start.at()..]
+                    .iter()
+                    .map(|record| u64::from(record.size))
+                    .sum();
+                before
+                    .iter()
+                    .rev()
+                    .find_map(PacketRecord::known_position)
+                    .unwrap_or(0)
+                    + payload
+                    + payload / 8
+            });
+            return std::iter::once(start..end.max(start) + SMALLEST_READ as u64).collect();
         }
         let mut ranges = Vec::new();
         while !packets.is_empty() {

@@ -9,7 +9,7 @@ use crate::control::{Control, lock};
 use crate::error::{Error, Result};
 use crate::source::Bytes;
 
-const SMALLEST_READ: usize = 32 << 10;
+pub(super) const SMALLEST_READ: usize = 32 << 10;
 /// Two blocks of this size stay in a core's cache during a scan.
 const LARGEST_READ: usize = 256 << 10;
 
@@ -91,7 +91,8 @@ impl Reader {
         }
         self.control.check()?;
         let latest = &self.blocks[0];
-        let size = if offset == latest.end() {
+        // A remote source reads ahead by itself, so there larger blocks would only read too far.
+        let size = if offset == latest.end() && !self.bytes.is_remote() {
             latest.data.len() * 2
         } else {
             0

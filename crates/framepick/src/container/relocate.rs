@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// Reading on through this many packets costs about as much as a seek.
 const NEAR_PACKETS: u32 = 16;
 /// How many packets before the landmark to enter, for each attempt.
-const LEAD_INS: [usize; 2] = [2, 64];
+pub(super) const LEAD_INS: [usize; 2] = [2, 64];
 
 #[derive(Default)]
 pub(super) struct Relocator {

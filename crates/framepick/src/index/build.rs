@@ -24,12 +24,14 @@ pub(crate) fn build(
     control: &Control,
 ) -> Result<Table> {
     let Opening { mut demux, mp4 } = opening;
-    if let Some(movie) = mp4.filter(|_| container.format == "mov" && seek != Seek::Verified) {
-        match from_tables(container, &movie, &mut demux, control) {
-            Ok(table) => return Ok(table),
-            Err(Refusal::Failed(error)) => return Err(error),
-            Err(Refusal::Cause(cause)) => {
-                control.note_fallback(format!("the sample tables were not used: {cause}"))
+    if let Some(movie) = mp4 {
+        if container.format == "mov" && seek != Seek::Verified {
+            match from_tables(container, &movie, &mut demux, control) {
+                Ok(table) => return Ok(table),
+                Err(Refusal::Failed(error)) => return Err(error),
+                Err(Refusal::Cause(cause)) => {
+                    control.note_fallback(format!("the sample tables were not used: {cause}"))
+                }
             }
         }
         demux = container.demux(control)?;

@@ -12,6 +12,7 @@ use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Description {
+    pub codec: String,
     pub width: u32,
     pub height: u32,
     pub pixel_format: String,
@@ -37,6 +38,7 @@ impl Description {
             || (stream.width, stream.height) == (format.width as usize, format.height as usize);
         let range_agrees = full_range.is_some() || stream.color.full_range != Some(true);
         (size_agrees && range_agrees).then(|| Self {
+            codec: stream.codec.to_owned(),
             width: format.width,
             height: format.height,
             pixel_format: format.pixel_format.to_owned(),
@@ -54,6 +56,7 @@ impl Description {
 
     pub(super) fn from_picture(picture: &Picture, decoder: &Decoder) -> Self {
         Self {
+            codec: decoder.codec().to_owned(),
             width: picture.width() as u32,
             height: picture.height() as u32,
             pixel_format: picture.pixel_format().to_owned(),

@@ -14,6 +14,8 @@ use crate::error::Result;
 const HEAD_PACKETS: usize = 48;
 /// How far to look for a first picture.
 const MOST_PACKETS: usize = 4096;
+/// How much of the file's end to read for its last time, at each attempt.
+const TAIL_BYTES: [u64; 3] = [256 << 10, 2 << 20, 16 << 20];
 
 struct Head {
     description: Description,
@@ -42,10 +44,10 @@ pub(super) fn estimate(container: &Container, control: &Control) -> Result<Optio
         head.step
             .is_none_or(|seen| (step / seen - 1.0).abs() < 0.05)
     });
-    let (Some(step), Some(length)) = (
-        agreed.or(head.step),
-        length_in_ticks(container, &mut demux, head.start, tick)?,
-    ) else {
+    let Some(step) = agreed.or(head.step) else {
+        return Ok(None);
+    };
+    let Some(length) = length_in_ticks(container, &mut demux, head.start, tick, step)? else {
         return Ok(None);
     };
     let count = ((length / step).round() as u64).max(1);
@@ -89,30 +91,45 @@ pub(super) fn estimate(container: &Container, control: &Control) -> Result<Optio
     }))
 }
 
+/// By the header, or else by the last packets.
 fn length_in_ticks(
     container: &Container,
     demux: &mut Demux,
     start: i64,
     tick: f64,
+    step: f64,
 ) -> Result<Option<f64>> {
-    let mut duration = container.stream.duration;
-    if duration.is_none() && container.duration.is_none() {
-        duration = demux.estimate_header()?.duration;
-    }
     // These formats give the time at which the file ends, not its length.
     let offset = if matches!(container.format, "matroska" | "flv" | "nut") {
         start as f64
     } else {
         0.0
     };
-    let whole_file = demux
-        .demuxer
-        .duration()
-        .map(|seconds| seconds / tick - offset);
-    Ok(duration
+    let whole_file = container.duration.map(|seconds| seconds / tick - offset);
+    let by_header = container
+        .stream
+        .duration
         .map(|ticks| ticks as f64)
-        .or(whole_file)
-        .filter(|&ticks| ticks > 0.0))
+        .or(whole_file);
+    if let Some(ticks) = by_header.filter(|&ticks| ticks > 0.0) {
+        return Ok(Some(ticks));
+    }
+    for tail in TAIL_BYTES {
+        let mut latest = None;
+        let offset = container.bytes.len().saturating_sub(tail);
+        if offset == 0 {
+            *demux = container.demux(&demux.demuxer.input().control)?;
+        } else if !demux.seek_to_byte(offset)? {
+            break;
+        }
+        while let Some((packet, _)) = demux.next()? {
+            latest = latest.max(packet.presentation_time().or(packet.decode_time()));
+        }
+        if let Some(latest) = latest.filter(|&latest| latest >= start) {
+            return Ok(Some(latest.saturating_sub(start) as f64 + step));
+        }
+    }
+    Ok(None)
 }
 
 /// Decodes up to the first picture, and reads a little further for the rate.

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use framepick_bitstream::{Codec, Shows};
+use framepick_bitstream::{Codec, Entry, Shows};
 
 use super::survey::{Showing, Survey};
 use crate::container::PacketNo;
@@ -27,6 +27,19 @@ pub(super) fn insert_lost(
     };
     // Elsewhere an unreadable packet may be half a picture or a placeholder.
     let unreadable_is_damage = !matches!(codec, None | Some(Codec::Mjpeg | Codec::Mpeg4));
+    // An edit that jumps between open groups makes the decoder refuse sound packets.
+    let is_hidden = |packet: &PacketNo| survey.packets.records[packet.at()].hidden;
+    let mut inner = first
+        .until(last)
+        .skip_while(is_hidden)
+        .skip_while(|packet| !is_hidden(packet));
+    let has_cuts = inner
+        .any(|packet| !is_hidden(&packet) && survey.seen[packet.at()].entry != Entry::No)
+        || survey
+            .packets
+            .records
+            .windows(2)
+            .any(|pair| pair[1].hidden && pair[1].position < pair[0].position);
     let (mut lost, mut neighbour, mut after_damage) = (Vec::new(), 0, false);
     for packet in first.until(last) {
         let seen = &survey.seen[packet.at()];
@@ -39,7 +52,7 @@ pub(super) fn insert_lost(
                 .is_ok();
             after_damage = is_broken || (after_damage && !is_entry);
             neighbour = place;
-        } else if matches!(seen.shows, Shows::Frame | Shows::Unknown)
+        } else if (seen.shows == Shows::Unknown || (seen.shows == Shows::Frame && !has_cuts))
             && (is_broken || (after_damage && seen.shows == Shows::Frame))
             && !(packet.at() < first.at() + 2 * REACH && survey.leads(packet, first))
         {

@@ -162,6 +162,7 @@ fn read_contents(input: &mut Reader) -> Option<Contents> {
 }
 
 fn write_description(out: &mut Writer, description: &Description) {
+    out.bytes(description.codec.as_bytes());
     out.unsigned(description.width.into());
     out.unsigned(description.height.into());
     out.bytes(description.pixel_format.as_bytes());
@@ -185,9 +186,10 @@ fn write_description(out: &mut Writer, description: &Description) {
 
 fn read_description(input: &mut Reader) -> Option<Description> {
     Some(Description {
+        codec: input.text()?,
         width: input.unsigned()?,
         height: input.unsigned()?,
-        pixel_format: str::from_utf8(input.bytes()?).ok()?.to_owned(),
+        pixel_format: input.text()?,
         color: ColorTags {
             full_range: input.optional()?.map(|full| full != 0),
             matrix: input.optional()?,

@@ -10,10 +10,8 @@ use super::description::Description;
 use super::order::arrange;
 use super::survey::{Seen, Survey};
 use super::table::{IndexKind, Table};
-use crate::container::mp4::{self, Movie, Sample};
-use crate::container::{
-    Access, Container, Demux, Fetcher, PacketList, PacketNo, PacketRecord, Reader,
-};
+use crate::container::mp4::{Movie, Sample};
+use crate::container::{Access, Container, Demux, Fetcher, PacketList, PacketNo, PacketRecord};
 use crate::control::Control;
 use crate::error::{Error, Result};
 
@@ -88,7 +86,7 @@ pub(super) fn from_tables(
         return Err("the track may have a palette".into());
     }
     let rows = if movie.is_fragmented() {
-        list_without_media(container, control)?
+        list_without_media(container, demux)?
     } else {
         let samples = track
             .samples(container.bytes.len() as usize)
@@ -261,10 +259,7 @@ fn join_delays(
 }
 
 /// Lets FFmpeg walk the fragments, with zeros in place of the media.
-fn list_without_media(container: &Container, control: &Control) -> Result<Rows, Refusal> {
-    let mut reader = Reader::new(container.bytes.clone(), control);
-    reader.masked = mp4::media_ranges(&*container.bytes, control)?;
-    let (mut demux, _) = Demux::open(reader, Some(container.stream.number))?;
+fn list_without_media(container: &Container, demux: &mut Demux) -> Result<Rows, Refusal> {
     let (mut rows, mut latest) = (Rows::default(), i64::MIN);
     while let Some((packet, _)) = demux.next()? {
         container.limits.check_packets(rows.seen.len() as u64)?;

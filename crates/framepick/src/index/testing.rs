@@ -25,6 +25,7 @@ pub(crate) fn contents(count: u32, group: u32) -> Contents {
         kind: IndexKind::Scanned,
         stream: 0,
         description: Description {
+            codec: "h264".into(),
             width: 1280,
             height: 720,
             pixel_format: "yuv420p".into(),

@@ -138,7 +138,22 @@ fn choose_times(stamps: &[Stamp]) -> (Vec<Option<i64>>, bool) {
             stamp.decode
         })
     };
-    let stored: Vec<_> = stored.iter().map(time).collect();
+    let mut delay = 0;
+    if !has_presentation {
+        // A frame cannot be shown before it is decoded, so reordering delays them all.
+        let rank = |stamp: &Stamp| stored.partition_point(|earlier| earlier.stored < stamp.stored);
+        delay = stamps
+            .iter()
+            .enumerate()
+            .map(|(at, stamp)| rank(stamp).saturating_sub(at))
+            .max()
+            .unwrap_or(0);
+    }
+    let stored: Vec<_> = stored[delay..]
+        .iter()
+        .map(time)
+        .chain(std::iter::repeat_n(None, delay))
+        .collect();
     if !has_presentation || steps_back(&stored) < steps_back(&shown) {
         (stored, has_presentation)
     } else {

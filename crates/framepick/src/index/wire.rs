@@ -94,6 +94,10 @@ impl<'a> Reader<'a> {
         self.0.split_off(..len)
     }
 
+    pub(super) fn text(&mut self) -> Option<String> {
+        Some(str::from_utf8(self.bytes()?).ok()?.to_owned())
+    }
+
     pub(super) fn list<T>(
         &mut self,
         mut item: impl FnMut(&mut Self) -> Option<T>,

@@ -104,7 +104,7 @@ impl Metadata {
             duration,
             start_time: timeline.seconds(timeline.start),
             time_base: timeline.time_base,
-            codec: stream.codec.to_owned(),
+            codec: description.codec.clone(),
             container: container.format.to_owned(),
             stream: stream.number,
             pixel_format: description.pixel_format.clone(),

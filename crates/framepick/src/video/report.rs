@@ -147,7 +147,12 @@ fn report(engine: &Arc<Engine>, run: &plan::Run, verdicts: &[Verdict]) -> Run {
             .packets
             .byte_ranges(run.packets.clone())
             .iter()
-            .map(|range| range.end - range.start)
+            .map(|range| {
+                range
+                    .end
+                    .min(engine.container.bytes.len())
+                    .saturating_sub(range.start)
+            })
             .sum(),
         threads: 1,
     }

@@ -1,11 +1,13 @@
 //! The layout of an MP4 or QuickTime file. FFmpeg stays the authority on edit lists.
 
 mod boxes;
+pub(crate) mod fragments;
 mod track;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use fragments::prefetch_fragments;
 pub(crate) use track::{Sample, Track};
 
 use super::reader::Block;
