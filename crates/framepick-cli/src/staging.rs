@@ -40,6 +40,8 @@ impl Staging {
 
 /// Renames, making any missing parent folders.
 pub(crate) fn move_into_place(staged: &Path, target: &Path) -> io::Result<()> {
+    // A rename refuses a name that ends in `/.`.
+    let target: PathBuf = target.components().collect();
     target.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::rename(staged, target)
 }
