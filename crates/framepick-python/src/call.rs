@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use framepick::Stage;
 use pyo3::prelude::*;
 
-use crate::errors;
+use crate::{errors, gate};
 
 thread_local! {
     /// What Python code raised during the call that this thread is in.
@@ -32,7 +32,7 @@ pub fn back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Option<T> {
     if has_raised() {
         return None;
     }
-    let result = Python::try_attach(code)?;
+    let result = gate::enter(code)?;
     result.map_err(|error| RAISED.set(Some(error))).ok()
 }
 

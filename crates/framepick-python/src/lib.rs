@@ -6,6 +6,7 @@ mod arguments;
 mod call;
 mod drawing;
 mod errors;
+mod gate;
 mod held;
 mod index;
 mod iterators;
@@ -36,6 +37,8 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 // `Held` relies on the GIL.
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    let atexit = module.py().import("atexit")?;
+    atexit.call_method1("register", (wrap_pyfunction!(gate::close, module)?,))?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DEFAULT_LIMITS", arguments::default_limits(module.py())?)?;
     module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;

@@ -12,6 +12,7 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::gate;
 use crate::held::Held;
 
 /// A source that is not opened yet. It can be opened once.
@@ -143,7 +144,7 @@ fn fill(
     arguments: impl for<'py> PyCallArgs<'py>,
     into: &mut [u8],
 ) -> io::Result<usize> {
-    let count = Python::try_attach(|py| {
+    let count = gate::enter(|py| {
         let data = read.bind(py).call1(arguments)?.cast_into::<PyBytes>()?;
         let data = data.as_bytes();
         let too_many = || PyOSError::new_err("the file returned more bytes than were asked for");

@@ -61,7 +61,7 @@ class VideoReader:
         if width > 0 or height > 0:
             _, own_height, own_width, _ = self._video.shape
             size = (height if height > 0 else own_height, width if width > 0 else own_width)
-            self._output = {"size": size, "interpolation": "bicubic"}
+            self._output = {"size": size}
         self._tolerated = fault_tol * len(self) if 0 < fault_tol < 1 else fault_tol
         self._replaced: set[int] = set()
         self._cursor = 0
@@ -99,10 +99,15 @@ class VideoReader:
         return self[self._cursor]
 
     def seek(self, pos: int) -> None:
-        """Moves the cursor to the keyframe at or before this frame."""
+        """Moves the cursor to this frame, and on in the same direction to a keyframe."""
+        start = self._cursor
         self.seek_accurate(pos)
         keyframes = self._video.keyframes
-        self._cursor = int(keyframes[keyframes <= pos].max(initial=0))
+        later = keyframes[keyframes >= pos]
+        if pos > start and later.size:
+            self._cursor = int(later[0])
+        elif pos != start:
+            self._cursor = int(keyframes[keyframes <= pos].max(initial=0))
 
     def seek_accurate(self, pos: int) -> None:
         """Moves the cursor to this frame."""
