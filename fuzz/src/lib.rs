@@ -1,0 +1,22 @@
+//! What the fuzz targets share.
+
+#[path = "../../crates/framepick-bitstream/tests/streams/invariants.rs"]
+mod invariants;
+
+use framepick_bitstream::Codec;
+
+/// Unlike a length, a separator survives the fuzzer's insertions and deletions.
+const SEPARATOR: &[u8] = b"<packet>";
+
+/// Reads `data` as eight bytes that choose the wanted frames, the extradata, and the packets.
+pub fn stream(codec: Codec, data: &[u8]) {
+    let Some((wanted, data)) = data.split_first_chunk() else {
+        return;
+    };
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for end in memchr::memmem::find_iter(data, SEPARATOR).chain([data.len()]) {
+        parts.push(&data[start..end]);
+        start = end + SEPARATOR.len();
+    }
+    invariants::exercise(codec, parts[0], &parts[1..], u64::from_le_bytes(*wanted));
+}
