@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import chart, long_videos, report, sampling, scoreboard
+from . import chart, long_videos, pims_open, report, sampling, scoreboard
 from .clips import CLIPS
 
 ROOT = Path(__file__).parent.parent
@@ -25,6 +25,7 @@ SECTIONS = {
     "hour": long_videos.hour,
     "http": long_videos.http,
     "ten-hours": long_videos.ten_hours,
+    "pims": pims_open.pims_open,
     "corpus": scoreboard.scoreboard,
 }
 

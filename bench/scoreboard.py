@@ -103,7 +103,7 @@ def truth(name: str) -> Path:
                 ffmpeg.stdout.readline()
                 pixels = np.frombuffer(ffmpeg.stdout.read(width * height * 3), np.uint8)
                 frames.append(thumbnail(pixels.reshape(height, width, 3)))
-        # The oracle knows of a lead-in that an edit list hides and FFmpeg 5.1 shows.
+        # The oracle knows of the lead-ins that FFmpeg 5.1 wrongly shows.
         return frames[-len(oracle.plane_hashes(path)) :]
 
     def build(out: Path) -> None:

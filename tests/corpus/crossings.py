@@ -31,6 +31,8 @@ from .builders import (
 )
 from .paff import field_coded_h264
 from .patches import (
+    START_CODE,
+    drop_repeated_headers,
     drop_table,
     edit_list,
     remove_ts_packets,
@@ -228,10 +230,10 @@ RECIPES = [
         "hevc_new_headers.hevc",
         "Parameter sets change once, in band; later keyframes do not repeat them",
         join_bytes(
-            encode(f"{HEVC}:keyint=20:open-gop=0", src=FIRST_HALF),
-            encode(f"{HEVC}:keyint=20:open-gop=0:ctu=16:signhide=1", src=SECOND_HALF),
+            encode(HEVC_CLOSED, drop_repeated_headers, src=FIRST_HALF),
+            encode(f"{HEVC_CLOSED}:ctu=16:signhide=1", drop_repeated_headers, src=SECOND_HALF),
         ),
-        whole,
+        lambda p: whole(p) and p.data.count(START_CODE + b"\x42\x01") == 2,
     ),
     Recipe(
         "h264_gains_b_frames.ts",

@@ -38,6 +38,10 @@ def _inspect(path: Path) -> dict:
         # FFmpeg 5.1 shows the AV1 pictures that an edit list hides.
         shown = [i for i, packet in enumerate(probe.packets) if "D" not in packet["flags"]]
         hashes, times = [hashes[i] for i in shown], [times[i] for i in shown]
+    if probe.stream["codec_name"] == "hevc" and "K" not in probe.packets[0]["flags"]:
+        # It also makes up grey references for HEVC pictures ahead of the first keyframe.
+        first = probe.values("key_frame").index(1)
+        hashes, times = hashes[first:], times[first:]
     return {"hashes": hashes, "times": times, "stream": probe.stream}
 
 

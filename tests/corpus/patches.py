@@ -108,11 +108,12 @@ def remove_ts_packets(first: int, stop: int) -> Patch:
 
 
 def drop_repeated_headers(path: Path) -> None:
-    """Keep only the first copy of each SPS and PPS in an Annex B H.264 stream."""
+    """Keep only the first copy of each parameter set in a raw H.264 or HEVC stream."""
     kept: list[bytes] = []
     for padded in path.read_bytes().split(START_CODE)[1:]:
         unit = padded.rstrip(b"\0")
-        if unit[0] & 0x1F not in (7, 8) or unit not in kept:
+        header = unit[0] >> 1 in (32, 33, 34) if path.suffix == ".hevc" else unit[0] & 31 in (7, 8)
+        if not header or unit not in kept:
             kept.append(unit)
     path.write_bytes(b"".join(b"\0" + START_CODE + unit for unit in kept))
 

@@ -50,7 +50,7 @@ def x265(rng, group):
         ref=[1, 4],
         open_gop=[0, 1],
         temporal_layers=[0, 1],
-        repeat_headers=[0, 1],
+        weightb=[0, 1],
     )
     fixed = "log-level=none:pools=none:rc-lookahead=10"
     return f"-c:v libx265 -preset superfast -x265-params {fixed}:{params}", "mp4 mkv ts hevc"

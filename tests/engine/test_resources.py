@@ -98,8 +98,11 @@ def test_iteration_is_bounded_even_when_the_reader_pauses(group):
 
 
 def test_the_cache_keeps_to_its_budget():
-    request = "for i in range(499, -1, -1): video[i]"
-    assert isolated(peak, long_480p(2, 250), request, {"cache_bytes": 32 * MIB}) < 80 * MIB
+    path = long_480p(2, 250)
+    uncached = isolated(peak, path, "video[249], video[499]", {"cache_bytes": 0})
+    backwards = "for i in range(499, -1, -1): video[i]"
+    cached = isolated(peak, path, backwards, {"cache_bytes": 32 * MIB})
+    assert cached - uncached < 1.5 * 32 * MIB
 
 
 def test_scanning_does_not_hold_the_file_in_memory():

@@ -187,12 +187,16 @@ def test_the_timeout_is_per_call_and_the_video_survives_it():
 
 def interrupt(path, request):
     """Whether a signal's exception ends `request`, as Ctrl-C's does."""
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
+
+    def handler(*_):
+        raise InterruptedError
+
+    signal.signal(signal.SIGALRM, handler)
     video = framepick.open(path)
     signal.setitimer(signal.ITIMER_REAL, 0.3)
     try:
         eval(request, {"video": video, "framepick": framepick, "path": path})
-    except KeyboardInterrupt:
+    except InterruptedError:
         return video.stats.pictures_decoded < len(video)
     return False
 
