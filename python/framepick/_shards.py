@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -56,6 +57,10 @@ class Part:
     index: bytes
     frames: NDArray[np.int64]
     frame_bytes: int
+
+    @property
+    def output_bytes(self) -> int:
+        return self.frame_bytes * len(self.frames)
 
 
 @dataclass(frozen=True)
@@ -115,19 +120,32 @@ def read_parts(parts: list[Part], job: Job, block_bytes: int | None) -> Iterator
         try:
             with job.open(part.path, part.index) as video:
                 timestamps = video.timestamps
-                pictures = _pictures(video, part.frames, job, errors)
-                while block := list(islice(pictures, rows)):
-                    numbers = np.array([number for number, _ in block], np.int64)
+                for numbers, pixels in _blocks(video, part.frames, rows, job, errors):
                     yield {
-                        "path": [path] * len(block),
+                        "path": [path] * len(numbers),
                         "frame_index": numbers,
                         "timestamp": timestamps[numbers],
-                        "frame": np.stack([picture for _, picture in block]),
+                        "frame": pixels,
                     }
         except _FILE_ERRORS as error:
             errors.append(error)
         for failure in errors:
             job.on_error(part.path, failure)
+
+
+def _blocks(
+    video: Video, frames: NDArray[np.int64], rows: int, job: Job, errors: list[Exception]
+) -> Iterator[tuple[NDArray[np.int64], NDArray[Any]]]:
+    """Frame numbers and pixels, at most `rows` at a time."""
+    if len(frames) <= rows:
+        with suppress(DamagedFrameError):
+            yield frames, video.frames(frames, **job.output).data
+            return
+    # This costs a copy, but a call for each block would decode again from the entry point.
+    pictures = _pictures(video, frames, job, errors)
+    while block := list(islice(pictures, rows)):
+        numbers, pixels = zip(*block, strict=True)
+        yield np.array(numbers, np.int64), np.stack(pixels)
 
 
 def _pictures(

@@ -7,6 +7,7 @@ frames out among read tasks, which get the indexes with them.
 from __future__ import annotations
 
 import logging
+import math
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -31,6 +32,8 @@ __all__ = ["read_videos"]
 
 _Path = str | os.PathLike[str]
 _MAX_SURVEY_TASKS = 1000
+_TASKS_A_CPU = 4
+_PIXELS_A_TASK = 2e9
 _VIDEO_SUFFIX = re.compile(
     r"\.(3gp|asf|avi|divx|f4v|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv)",
     re.IGNORECASE,
@@ -90,11 +93,13 @@ def read_videos(
     opening = {"stream": stream, "seek": seek, "limits": limits, "storage_options": storage_options}
     job = Job({**opening, "threads": max(1, int(num_cpus))}, sample, output, on_error or _log)
     videos = _survey_on_cluster(_expand(paths), job, num_cpus)
+    shares = deal(videos, override_num_blocks or _task_count(videos))
     return ray.data.read_datasource(
-        FramepickDatasource(videos, job),
+        FramepickDatasource(shares, job),
         num_cpus=num_cpus,
         concurrency=concurrency,
-        override_num_blocks=override_num_blocks,
+        # Left to itself Ray wants 200 blocks, and gets them by cutting ours into single frames.
+        override_num_blocks=override_num_blocks or max(1, len(shares)),
     )
 
 
@@ -135,15 +140,24 @@ def _survey_each(paths: list[str], job: Job) -> list[Survey | Exception]:
     return [survey(path, job) for path in paths]
 
 
+def _task_count(videos: list[Survey]) -> int:
+    """Enough to even out the load, and to keep each task to a block and a few seconds."""
+    block_bytes = DataContext.get_current().target_max_block_size or math.inf
+    by_size = sum(video.output_bytes for video in videos) / block_bytes
+    by_work = sum(video.group_costs.sum() for video in videos) / _PIXELS_A_TASK
+    by_cpus = _TASKS_A_CPU * ray.cluster_resources().get("CPU", 1)
+    return math.ceil(max(by_size, by_work, by_cpus, 1))
+
+
 class FramepickDatasource(Datasource):
     """Ray names the read stage after this class."""
 
-    def __init__(self, videos: list[Survey], job: Job) -> None:
+    def __init__(self, shares: list[list[Part]], job: Job) -> None:
         super().__init__()
-        self._videos, self._job = videos, job
+        self._shares, self._job = shares, job
 
     def estimate_inmemory_data_size(self) -> int:
-        return sum(video.frame_bytes * len(video.frames) for video in self._videos)
+        return sum(part.output_bytes for parts in self._shares for part in parts)
 
     def get_read_tasks(
         self,
@@ -158,13 +172,13 @@ class FramepickDatasource(Datasource):
                 # Ray would answer `count()` from a row count, which damage could make untrue.
                 BlockMetadata(
                     num_rows=None,
-                    size_bytes=sum(part.frame_bytes * len(part.frames) for part in parts),
+                    size_bytes=sum(part.output_bytes for part in parts),
                     input_files=tuple(part.path for part in parts),
                     exec_stats=None,
                 ),
                 per_task_row_limit=per_task_row_limit,
             )
-            for parts in deal(self._videos, parallelism)
+            for parts in self._shares
         ]
 
 
