@@ -198,7 +198,7 @@ impl Grid {
             let rows = self.count.div_ceil(columns);
             let (width, height) = self.corner(columns, rows);
             let empty = (columns * rows - self.count) as f64 / self.count as f64;
-            (width as f64 / height as f64 / 1.6).ln().abs() + 4.0 * empty
+            (width as f64 / height as f64 / 1.6).ln().abs() + 8.0 * empty
         };
         (1..=self.count)
             .min_by(|&a, &b| fault(a).total_cmp(&fault(b)))
