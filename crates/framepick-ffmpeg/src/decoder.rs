@@ -6,6 +6,8 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::allocator::{Allocator, warm_heap};
+use crate::canary::Canaries;
 use crate::picture::Frame;
 use crate::{Error, Packet, Picture, SideData, Stream, fraction, log, static_name, sys};
 
@@ -28,8 +30,17 @@ pub struct DecoderSettings {
 
 /// What the callbacks, which may run on the codec's threads, share with the decoder.
 struct Shared {
+    /// For the codecs that are read most, whose pictures are plain planes.
+    allocator: Option<Allocator>,
+    canaries: Option<Canaries>,
     clear_buffers: bool,
     concealed: AtomicBool,
+}
+
+impl Shared {
+    fn note_concealment(&self) {
+        self.concealed.store(true, Ordering::Release);
+    }
 }
 
 /// An open decoder.
@@ -37,6 +48,7 @@ pub struct Decoder {
     raw: NonNull<sys::AVCodecContext>,
     packet: Packet,
     shared: Arc<Shared>,
+    has_threads: bool,
 }
 
 // SAFETY: a codec context may move between threads when only one uses it at a time.
@@ -51,17 +63,21 @@ impl Decoder {
     /// Opens a fresh decoder.
     pub fn open(stream: &Stream, settings: DecoderSettings) -> Result<Self, Error> {
         log::install();
+        warm_heap();
         let codec = find(stream);
         if codec.is_null() {
             return Err(Error(sys::AVERROR_DECODER_NOT_FOUND));
         }
-        // These write every pixel or report damage. Others may leave parts of a recycled buffer
+        // With these, a gap in a picture is noticed. Others may leave parts of a recycled buffer
         // untouched, which would make a damaged picture depend on what was decoded before it.
         let reports_gaps = matches!(
             stream.codec,
-            "h264" | "vp8" | "vp9" | "mpeg1video" | "mpeg2video" | "mpeg4"
+            "h264" | "hevc" | "vp8" | "vp9" | "mpeg1video" | "mpeg2video" | "mpeg4"
         );
         let shared = Arc::new(Shared {
+            allocator: matches!(stream.codec, "h264" | "hevc" | "vp8" | "vp9")
+                .then(Allocator::default),
+            canaries: matches!(stream.codec, "hevc" | "vp8").then(Canaries::default),
             clear_buffers: settings.tolerant || !reports_gaps,
             concealed: AtomicBool::new(false),
         });
@@ -72,6 +88,7 @@ impl Decoder {
             raw: raw.ok_or(Error::OUT_OF_MEMORY)?,
             packet,
             shared,
+            has_threads: settings.threads > 1,
         };
         // SAFETY: the context is not open yet, and `shared` is dropped after it.
         unsafe {
@@ -137,10 +154,13 @@ impl Decoder {
     pub fn reset(&mut self) {
         // SAFETY: the context is open.
         unsafe { sys::avcodec_flush_buffers(self.raw.as_ptr()) };
+        // SAFETY: flushing has parked the codec's threads.
+        unsafe { self.check_all_canaries() };
         self.take_concealed();
     }
 
-    /// Whether a picture was concealed since the last call, even one not given out yet.
+    /// Whether a picture was concealed or left unfinished since the last call, even one not given
+    /// out yet.
     pub fn take_concealed(&mut self) -> bool {
         self.shared.concealed.swap(false, Ordering::AcqRel)
     }
@@ -171,10 +191,28 @@ impl Decoder {
             if sent.is_err_and(Error::is_try_again) {
                 outcome = outcome.and(received);
             } else {
+                if !self.has_threads {
+                    // SAFETY: without threads, decoding happens only within FFmpeg's calls.
+                    unsafe { self.check_all_canaries() };
+                }
                 return outcome.and(sent).and(received);
             }
         }
         Err(Error::INVALID_DATA)
+    }
+
+    /// # Safety
+    /// No thread is decoding.
+    unsafe fn check_all_canaries(&self) {
+        // SAFETY: the caller's promise.
+        if self
+            .shared
+            .canaries
+            .as_ref()
+            .is_some_and(|marks| unsafe { marks.any_unfinished() })
+        {
+            self.shared.note_concealment();
+        }
     }
 
     fn receive_all(&mut self, pictures: &mut VecDeque<Picture>) -> Result<(), Error> {
@@ -185,7 +223,18 @@ impl Decoder {
             match Error::check(unsafe {
                 sys::avcodec_receive_frame(self.raw.as_ptr(), frame.as_ptr())
             }) {
-                Ok(_) => pictures.push_back(Picture::new(frame)),
+                Ok(_) => {
+                    let picture = Picture::new(frame);
+                    if self
+                        .shared
+                        .canaries
+                        .as_ref()
+                        .is_some_and(|marks| marks.any_unfinished_up_to(&picture))
+                    {
+                        self.shared.note_concealment();
+                    }
+                    pictures.push_back(picture);
+                }
                 Err(error) if error == Error::END || error.is_try_again() => break,
                 Err(error) => {
                     outcome = outcome.and(Err(error));
@@ -255,13 +304,27 @@ unsafe extern "C" fn get_buffer(
     // SAFETY: FFmpeg passes one of our contexts, whose `opaque` is its `Shared`. The buffers have
     // just been handed to this frame, so nothing else uses them.
     unsafe {
-        let code = sys::avcodec_default_get_buffer2(context, frame, flags);
-        if code >= 0 && (*(*context).opaque.cast::<Shared>()).clear_buffers {
+        let shared = &*(*context).opaque.cast::<Shared>();
+        if shared
+            .allocator
+            .as_ref()
+            .and_then(|own| own.allocate(context, &mut *frame))
+            .is_none()
+        {
+            let code = sys::avcodec_default_get_buffer2(context, frame, flags);
+            if code < 0 {
+                return code;
+            }
+        }
+        if shared.clear_buffers {
             for buffer in (*frame).buf.iter().filter_map(|buffer| buffer.as_ref()) {
                 buffer.data.write_bytes(0, buffer.size);
             }
         }
-        code
+        if let Some(canaries) = &shared.canaries {
+            canaries.mark(&*frame);
+        }
+        0
     }
 }
 
@@ -275,9 +338,7 @@ pub(crate) unsafe fn note_concealment(context: *const sys::AVCodecContext) {
             .get_buffer2
             .is_some_and(|theirs| ptr::fn_addr_eq(theirs, ours))
         {
-            (*(*context).opaque.cast::<Shared>())
-                .concealed
-                .store(true, Ordering::Release);
+            (*(*context).opaque.cast::<Shared>()).note_concealment();
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The safe face of FFmpeg's libraries, versions 5.1 to 9. An internal part of framepick.
 
+mod allocator;
+mod canary;
 mod color;
 mod decoder;
 mod demuxer;

@@ -10,6 +10,7 @@ use crate::threads::Pool;
 
 /// From this size on, huge pages save more in page faults than a fresh mapping costs.
 const MAPPED_FROM: usize = 4 << 20;
+const HUGE_PAGE: usize = 2 << 20;
 const MOST_RECYCLED: usize = 64;
 
 /// The bytes of some frames. They are aligned for every [`Dtype`](crate::Dtype) and never move.
@@ -24,7 +25,8 @@ pub(crate) type Recycler = Pool<Storage>;
 
 pub(crate) enum Storage {
     Heap(Vec<u64>),
-    Mapped(MmapMut),
+    /// With the offset of its first huge page.
+    Mapped(MmapMut, usize),
 }
 
 impl Pixels {
@@ -38,11 +40,13 @@ impl Pixels {
                     format!("no memory for an output of {len} bytes: {cause}"),
                 )
             };
-            let map = MmapMut::map_anon(len).map_err(refused)?;
+            let map =
+                MmapMut::map_anon(len.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).map_err(refused)?;
             // Only a hint: without huge pages this is merely slower.
             #[cfg(target_os = "linux")]
             let _ = map.advise(memmap2::Advice::HugePage);
-            Storage::Mapped(map)
+            let start = map.as_ptr().align_offset(HUGE_PAGE);
+            Storage::Mapped(map, start)
         };
         Ok(Self {
             storage,
@@ -72,7 +76,7 @@ impl Deref for Pixels {
     fn deref(&self) -> &[u8] {
         match &self.storage {
             Storage::Heap(words) => &bytemuck::cast_slice(words)[..self.len],
-            Storage::Mapped(map) => map,
+            Storage::Mapped(map, start) => &map[*start..][..self.len],
         }
     }
 }
@@ -81,7 +85,7 @@ impl DerefMut for Pixels {
     fn deref_mut(&mut self) -> &mut [u8] {
         match &mut self.storage {
             Storage::Heap(words) => &mut bytemuck::cast_slice_mut(words)[..self.len],
-            Storage::Mapped(map) => map,
+            Storage::Mapped(map, start) => &mut map[*start..][..self.len],
         }
     }
 }

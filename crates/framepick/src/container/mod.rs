@@ -1,5 +1,6 @@
 //! From a source's bytes to the packets of its video stream.
 
+mod bisect;
 mod demux;
 mod fetch;
 pub(crate) mod mp4;
@@ -9,6 +10,7 @@ mod relocate;
 
 use std::sync::Arc;
 
+pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
 pub(crate) use demux::Demux;
 pub(crate) use fetch::Fetcher;
 use framepick_bitstream::{Codec, Inspector};

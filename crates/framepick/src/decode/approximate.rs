@@ -8,7 +8,7 @@ use framepick_bitstream::{Entry, Inspector, Shows};
 use framepick_ffmpeg::{Decoder, Picture, SideData};
 
 use super::{Engine, Shown};
-use crate::container::{Demux, is_damage};
+use crate::container::{Demux, is_damage, seek_by_bisection};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::inspector_at;
@@ -40,9 +40,9 @@ impl Seeker {
             cursor.target <= target
                 && timeline.seconds(target.saturating_sub(cursor.target)) < NEAR_SECONDS
         };
-        let mut cursor = match self.cursor.take().filter(is_near) {
-            Some(cursor) => cursor,
-            None => Cursor::seek(&self.engine, target, control)?,
+        let mut cursor = match self.cursor.take() {
+            Some(cursor) if is_near(&cursor) => cursor,
+            old => Cursor::seek(&self.engine, old, target, control)?,
         };
         let found = cursor.picture_at(&self.engine, target, control)?;
         self.cursor = Some(cursor);
@@ -97,38 +97,46 @@ struct Decoding {
 
 impl Cursor {
     /// Seeks ever earlier until an entry point lies between the landing place and the target.
-    fn seek(engine: &Engine, target: i64, control: &Control) -> Result<Self> {
-        let timeline = &engine.table.timeline;
-        let open = |entry_order| -> Result<Self> {
-            let (demux, inspector) = (
-                engine.container.demux(control)?,
-                inspector_at(&engine.container, &engine.table, 0),
-            );
-            Ok(Self {
-                demux,
-                inspector,
-                entry_order,
-                target,
-                held: VecDeque::new(),
-                is_read_out: false,
-                decoding: None,
-            })
+    fn seek(engine: &Engine, old: Option<Self>, target: i64, control: &Control) -> Result<Self> {
+        let (container, table, timeline) =
+            (&engine.container, &engine.table, &engine.table.timeline);
+        let at = |demux, entry_order| Self {
+            demux,
+            inspector: inspector_at(container, table, 0),
+            entry_order,
+            target,
+            held: VecDeque::new(),
+            is_read_out: false,
+            decoding: None,
         };
-        let mut margin = 0;
+        // Without cues, these formats seek by reading everything on the way.
+        let has_cues = table
+            .entries
+            .last()
+            .is_some_and(|last| last.frame as usize >= table.len() / 2);
+        let must_bisect = matches!(container.format, "flv" | "matroska") && !has_cues;
+        let (mut spare, mut margin) = (old.map(|old| old.demux), 0);
         while target.saturating_sub(margin) > timeline.start + timeline.ticks.get(1).unwrap_or(&0) {
-            let mut cursor = open(None)?;
-            if !cursor.demux.seek_to_time(target - margin)? {
+            let mut demux = spare.map_or_else(|| container.demux(control), Ok)?;
+            demux.serve(control);
+            let has_landed = match must_bisect {
+                true => seek_by_bisection(container, &mut demux, target - margin, control)?,
+                false => demux.seek_to_time(target - margin)?,
+            };
+            if !has_landed {
                 break;
             }
+            let mut cursor = at(demux, None);
             cursor.read_ahead(control)?;
             if cursor.entry_order.is_some() {
                 return Ok(cursor);
             }
+            spare = Some(cursor.demux);
             margin = margin
                 .saturating_mul(4)
                 .max((1.0 / timeline.seconds(1)).ceil() as i64);
         }
-        open(Some(i64::MIN))
+        Ok(at(container.demux(control)?, Some(i64::MIN)))
     }
 
     /// Reads until past the target. An entry point on the way replaces all that came before it.

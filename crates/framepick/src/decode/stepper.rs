@@ -142,7 +142,10 @@ impl Stepper {
             !table.is_lost(earlier) && !self.cache.pictures.contains_key(&earlier)
         };
         let wanted: Vec<_> = (first..=frame).filter(is_needed).collect();
-        self.decode(&wanted, threads, control)
+        let shown = self.decode(&wanted, threads, control);
+        // They would keep the memory of every picture that the cache lets go.
+        while self.engine.idle_decoders.take(|_| true).is_some() {}
+        shown
     }
 
     /// Returns the last of `wanted`, and caches the others.

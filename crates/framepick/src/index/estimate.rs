@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::description::Description;
 use super::table::{Contents, EntryPoint, IndexKind};
 use super::timeline::Timeline;
-use crate::container::{Access, Container, Demux, PacketList, PacketNo, is_damage};
+use crate::container::{
+    Access, Container, Demux, PacketList, PacketNo, is_damage, seek_to_boundary,
+};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -119,7 +121,7 @@ fn length_in_ticks(
         let offset = container.bytes.len().saturating_sub(tail);
         if offset == 0 {
             *demux = container.demux(&demux.demuxer.input().control)?;
-        } else if !demux.seek_to_byte(offset)? {
+        } else if !seek_to_boundary(container, demux, offset)? {
             break;
         }
         while let Some((packet, _)) = demux.next()? {

@@ -2,7 +2,9 @@
 
 /// Keeps every sum and difference of two times within 64 bits.
 const LARGEST_TICK: i64 = 1 << 61;
-pub(super) const DEFAULT_RATE: (u32, u32) = (25, 1);
+/// Times that go back and recover within this many frames are wrong, and no restart.
+const LONGEST_DIP: usize = 3;
+const DEFAULT_RATE: (u32, u32) = (25, 1);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Timeline {
@@ -184,8 +186,7 @@ fn repair(times: &[Option<i64>], step: i64) -> (Vec<i64>, bool) {
     let mut known = times
         .iter()
         .enumerate()
-        .filter_map(|(at, time)| Some((at, (*time)?)))
-        .peekable();
+        .filter_map(|(at, time)| Some((at, (*time)?)));
     let mut ticks: Vec<i64> = Vec::with_capacity(times.len());
     let (mut shift, mut changed) = (0_i64, false);
     while let Some((at, given)) = known.next() {
@@ -198,8 +199,14 @@ fn repair(times: &[Option<i64>], step: i64) -> (Vec<i64>, bool) {
             );
             continue;
         };
-        let next = known.peek().map(|(_, next)| next.saturating_add(shift));
-        if next.is_some_and(|next| next >= last && !(last..=next).contains(&time)) {
+        let mut later = known.clone().map(|(_, later)| later.saturating_add(shift));
+        let is_outlier = match time < last {
+            true => later.take(LONGEST_DIP).any(|later| later >= last),
+            false => later
+                .next()
+                .is_some_and(|next| (last..time).contains(&next)),
+        };
+        if is_outlier {
             changed = true;
             continue;
         }

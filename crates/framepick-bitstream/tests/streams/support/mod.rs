@@ -222,7 +222,8 @@ impl Clip {
             scratch.write(&format!("{number}.mkv"), &matroska::wrap(self, packets));
             // After an open entry, FFmpeg's H.264 decoder withholds frames at a drain unless told not to.
             inputs += &format!(" -threads 1 -strict strict -flags +output_corrupt -i {number}.mkv");
-            outputs += &format!(" -map {number} -vsync passthrough -noautoscale -f framemd5 {number}.txt");
+            outputs +=
+                &format!(" -map {number} -vsync passthrough -noautoscale -f framemd5 {number}.txt");
         }
         scratch.run("ffmpeg", &format!("-filter_threads 1 {inputs} {outputs}"));
         let hashes = |number| {
