@@ -22,9 +22,9 @@ const ROW_ALIGNMENT: usize = 128;
 /// Vector code may read a little past a plane's end.
 const PLANE_PADDING: usize = 256;
 
-/// Gives one decoder its pictures. It may be called from the codec's threads.
+/// Gives decoders their pictures, and recycles them.
 #[derive(Default)]
-pub(crate) struct Allocator(Mutex<Option<Pool>>);
+pub struct Allocator(Mutex<Option<Pool>>);
 
 /// An `AVBufferPool` of buffers of one size.
 struct Pool {

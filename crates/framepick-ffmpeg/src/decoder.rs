@@ -31,7 +31,7 @@ pub struct DecoderSettings {
 /// What the callbacks, which may run on the codec's threads, share with the decoder.
 struct Shared {
     /// For the codecs that are read most, whose pictures are plain planes.
-    allocator: Option<Allocator>,
+    allocator: Option<Arc<Allocator>>,
     canaries: Option<Canaries>,
     clear_buffers: bool,
     concealed: AtomicBool,
@@ -62,6 +62,15 @@ impl Decoder {
 
     /// Opens a fresh decoder.
     pub fn open(stream: &Stream, settings: DecoderSettings) -> Result<Self, Error> {
+        Self::open_with(stream, settings, Arc::default())
+    }
+
+    /// Opens a fresh decoder whose pictures' memory may be shared with others.
+    pub fn open_with(
+        stream: &Stream,
+        settings: DecoderSettings,
+        allocator: Arc<Allocator>,
+    ) -> Result<Self, Error> {
         log::install();
         warm_heap();
         let codec = find(stream);
@@ -75,8 +84,7 @@ impl Decoder {
             "h264" | "hevc" | "vp8" | "vp9" | "mpeg1video" | "mpeg2video" | "mpeg4"
         );
         let shared = Arc::new(Shared {
-            allocator: matches!(stream.codec, "h264" | "hevc" | "vp8" | "vp9")
-                .then(Allocator::default),
+            allocator: matches!(stream.codec, "h264" | "hevc" | "vp8" | "vp9").then_some(allocator),
             canaries: matches!(stream.codec, "hevc" | "vp8").then(Canaries::default),
             clear_buffers: settings.tolerant || !reports_gaps,
             concealed: AtomicBool::new(false),

@@ -16,6 +16,7 @@ mod stream;
 
 use std::ffi::{CStr, c_char};
 
+pub use allocator::Allocator;
 pub use color::ColorTags;
 pub use decoder::{Decoder, DecoderSettings};
 pub use demuxer::{Demuxer, TableEntry};

@@ -14,7 +14,7 @@ pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
 pub(crate) use demux::Demux;
 pub(crate) use fetch::Fetcher;
 use framepick_bitstream::{Codec, Inspector};
-use framepick_ffmpeg::{Decoder, DecoderSettings, Stream};
+use framepick_ffmpeg::{Allocator, Decoder, DecoderSettings, Stream};
 pub(crate) use packets::{Access, PacketList, PacketNo, PacketRecord};
 pub(crate) use reader::Reader;
 
@@ -102,31 +102,43 @@ impl Container {
 
     /// A decoder as a serial decode has it, for the start of the stream or an entry point inside.
     pub(crate) fn tolerant_decoder(&self, mid_stream: bool) -> Result<Decoder> {
-        self.decoder(DecoderSettings {
-            threads: 1,
-            tolerant: true,
-            mid_stream,
-            max_pixels: self.limits.max_pixels,
-        })
+        self.decoder(
+            DecoderSettings {
+                threads: 1,
+                tolerant: true,
+                mid_stream,
+                max_pixels: self.limits.max_pixels,
+            },
+            Arc::default(),
+        )
     }
 
     /// A decoder for a fast run, which is abandoned at the first damage.
-    pub(crate) fn strict_decoder(&self, threads: usize) -> Result<Decoder> {
-        self.decoder(DecoderSettings {
-            threads,
-            tolerant: false,
-            mid_stream: true,
-            max_pixels: self.limits.max_pixels,
-        })
+    pub(crate) fn strict_decoder(
+        &self,
+        threads: usize,
+        allocator: Option<Arc<Allocator>>,
+    ) -> Result<Decoder> {
+        self.decoder(
+            DecoderSettings {
+                threads,
+                tolerant: false,
+                mid_stream: true,
+                max_pixels: self.limits.max_pixels,
+            },
+            allocator.unwrap_or_default(),
+        )
     }
 
-    fn decoder(&self, settings: DecoderSettings) -> Result<Decoder> {
-        Decoder::open(&self.stream, settings).map_err(|error| match error.is_out_of_memory() {
-            true => error.into(),
-            false => Error::format(format!(
-                "the {} decoder refuses this stream: {error}",
-                self.stream.codec
-            )),
+    fn decoder(&self, settings: DecoderSettings, allocator: Arc<Allocator>) -> Result<Decoder> {
+        Decoder::open_with(&self.stream, settings, allocator).map_err(|error| {
+            match error.is_out_of_memory() {
+                true => error.into(),
+                false => Error::format(format!(
+                    "the {} decoder refuses this stream: {error}",
+                    self.stream.codec
+                )),
+            }
         })
     }
 

@@ -1,27 +1,22 @@
 //! Gives ascending frames one by one, while later ones are decoded within bounded memory.
 //!
-//! Short runs go to a crew of threads, which hold their results until their turn. Long runs would
-//! need too much memory for that, so they are decoded one after another with the codec's threads.
+//! Runs that fit in memory side by side go to a team of threads. Longer ones are decoded one after
+//! another, with the codec's threads.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
+
+use framepick_ffmpeg::bit_depth_of;
 
 use super::fast::{FastRun, note_doubt};
+use super::team::{Shape, Team};
 use super::{Engine, Shown, Stop, Walker};
 use crate::container::Fetcher;
 use crate::control::Control;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::plan::{Run, runs_for};
-use crate::threads::{Crew, Pool, receive};
 
-/// Results held for each thread.
-const BYTES_PER_THREAD: usize = 64 << 20;
-/// Tiny results still cost a queue slot each.
-const MOST_HELD_PER_THREAD: usize = 1024;
-
-type Results<T> = Receiver<Result<T, Stop>>;
-type Finish<T> = Arc<dyn Fn(Shown) -> Result<T> + Send + Sync>;
+pub(super) type Finish<T> = Arc<dyn Fn(Shown) -> Result<T> + Send + Sync>;
 
 pub(crate) struct Ahead<T> {
     engine: Arc<Engine>,
@@ -35,7 +30,7 @@ pub(crate) struct Ahead<T> {
     walker: Walker,
     supply: Supply<T>,
     _fetching: Option<Box<dyn Send>>,
-    /// Counts the work of the crew and of downloads, and stops them.
+    /// Counts the work of the team and of downloads, and stops them.
     background: Control,
 }
 
@@ -45,17 +40,7 @@ enum Supply<T> {
         fetcher: Box<Fetcher>,
         run: Option<Box<FastRun>>,
     },
-    Crew(Team<T>),
-}
-
-struct Team<T> {
-    /// Before `crew`, so that dropping them frees any thread that waits to hand a result over.
-    current: Option<Results<T>>,
-    begun: VecDeque<(Vec<usize>, Results<T>)>,
-    crew: Crew,
-    threads: usize,
-    held_per_thread: usize,
-    fetchers: Arc<Pool<Fetcher>>,
+    Team(Team<T>),
 }
 
 impl<T: Send + 'static> Ahead<T> {
@@ -68,24 +53,14 @@ impl<T: Send + 'static> Ahead<T> {
         finish: Finish<T>,
     ) -> Result<Self> {
         let mut runs = runs_for(&engine.table, wanted);
-        let held_per_thread =
-            (BYTES_PER_THREAD / result_bytes.max(1)).clamp(2, MOST_HELD_PER_THREAD);
-        let in_short_runs: usize = runs
-            .iter()
-            .map(|run| run.wanted.len())
-            .filter(|&count| count <= held_per_thread)
-            .sum();
-        let supply = if threads > 1 && runs.len() > 1 && in_short_runs * 10 >= wanted.len() * 9 {
-            let threads = threads.min(runs.len());
-            let (crew, fetchers) = (Crew::new(threads)?, Arc::new(Pool::new()));
-            Supply::Crew(Team {
-                current: None,
-                begun: VecDeque::new(),
-                crew,
-                threads,
-                held_per_thread,
-                fetchers,
-            })
+        let description = &engine.table.description;
+        // As if it were 4:2:0; the backlog itself counts true sizes.
+        let sample_bytes = usize::from(bit_depth_of(&description.pixel_format).div_ceil(8));
+        let picture_bytes =
+            description.width as usize * description.height as usize * sample_bytes * 3 / 2;
+        let supply = if let Some(shape) = Shape::choose(&runs, threads, result_bytes, picture_bytes)
+        {
+            Supply::Team(Team::new(engine, shape, &finish)?)
         } else {
             // Draining between adjoining runs would only stall the codec's threads.
             runs.dedup_by(|next, run| {
@@ -177,18 +152,8 @@ impl<T: Send + 'static> Ahead<T> {
                     control,
                 )?));
             }
-            Supply::Crew(team) => {
-                team.current = None;
-                while let Some(run) = self.waiting.pop_front() {
-                    if !team.has_room_for(&run) {
-                        self.waiting.push_front(run);
-                        break;
-                    }
-                    team.begin(&self.engine, run, &self.finish, &self.background);
-                }
-                if let Some((wanted, results)) = team.begun.pop_front() {
-                    (self.owed, team.current) = (wanted.into(), Some(results));
-                }
+            Supply::Team(team) => {
+                self.owed = team.next_run(&mut self.waiting, &self.background).into()
             }
         }
         Ok(())
@@ -205,46 +170,9 @@ impl<T: Send + 'static> Ahead<T> {
                 .next_is(Some(frame), fetcher, control)?
                 .map(&*self.finish)
                 .transpose()?),
-            Supply::Crew(Team {
-                current: Some(results),
-                ..
-            }) => receive(results, control)?.transpose(),
+            Supply::Team(team) => team.next(control),
             _ => Ok(None),
         }
-    }
-}
-
-impl<T: Send + 'static> Team<T> {
-    fn has_room_for(&self, run: &Run) -> bool {
-        let held = |count: usize| count.min(self.held_per_thread);
-        let promised: usize = self
-            .begun
-            .iter()
-            .map(|(wanted, _)| held(wanted.len()))
-            .sum();
-        self.begun.len() < 4 * self.threads
-            && promised + held(run.wanted.len()) <= self.threads * self.held_per_thread
-    }
-
-    fn begin(&mut self, engine: &Arc<Engine>, run: Run, finish: &Finish<T>, control: &Control) {
-        let (sender, results) = sync_channel(self.held_per_thread.min(run.wanted.len()));
-        self.begun.push_back((run.wanted.clone(), results));
-        let (engine, finish, control) = (engine.clone(), finish.clone(), control.clone());
-        let (fetchers, threads) = (self.fetchers.clone(), self.threads);
-        self.crew.submit(move || {
-            let mut fetcher = fetchers.take(|_| true).unwrap_or_else(|| engine.fetcher());
-            let hand_over = |shown| {
-                let abandoned = |_| Stop::Failed(Error::new(ErrorKind::Cancelled, "cancelled"));
-                sender.send(Ok(finish(shown)?)).map_err(abandoned)
-            };
-            let outcome = control.check().map_err(Stop::from).and_then(|()| {
-                FastRun::deliver(&engine, &run, 1, &mut fetcher, &control, hand_over)
-            });
-            if let Err(stop) = outcome {
-                let _ = sender.send(Err(stop));
-            }
-            fetchers.put(fetcher, threads);
-        });
     }
 }
 

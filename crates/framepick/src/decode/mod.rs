@@ -8,10 +8,12 @@
 
 mod ahead;
 mod approximate;
+mod backlog;
 mod batch;
 mod fast;
 mod prune;
 mod stepper;
+mod team;
 mod walk;
 
 use std::sync::Arc;
@@ -20,7 +22,7 @@ pub(crate) use ahead::Ahead;
 pub(crate) use batch::decode_all;
 pub(crate) use fast::note_doubt;
 use framepick_bitstream::Inspector;
-use framepick_ffmpeg::{Decoder, Picture};
+use framepick_ffmpeg::{Allocator, Decoder, Picture};
 pub(crate) use prune::Pruned;
 pub(crate) use stepper::Stepper;
 pub(crate) use walk::Walker;
@@ -72,6 +74,8 @@ pub(crate) struct Engine {
     suspects: Vec<PacketNo>,
     /// Single-threaded, so they survive a fork. Each comes with the preamble that it has seen.
     idle_decoders: Pool<(u32, Decoder)>,
+    /// Serves all fast decoders. Without it each has its own.
+    allocator: Option<Arc<Allocator>>,
 }
 
 impl Engine {
@@ -81,6 +85,16 @@ impl Engine {
             table,
             suspects: Vec::new(),
             idle_decoders: Pool::new(),
+            allocator: None,
+        }
+    }
+
+    /// A twin whose decoders recycle one another's pictures. They share a lock for it, so the twin
+    /// must not be used across a fork.
+    fn with_shared_memory(&self) -> Self {
+        Self {
+            allocator: Some(Arc::default()),
+            ..Self::new(self.container.clone(), self.table.clone())
         }
     }
 
@@ -143,7 +157,10 @@ impl Engine {
             .then(|| self.idle_decoders.take(|(seen, _)| *seen == preamble))
             .flatten();
         idle.map_or_else(
-            || self.container.strict_decoder(threads),
+            || {
+                self.container
+                    .strict_decoder(threads, self.allocator.clone())
+            },
             |(_, decoder)| Ok(decoder),
         )
     }
