@@ -32,30 +32,33 @@ struct Cache {
 }
 
 impl Cache {
-    /// Makes room by dropping the pictures farthest from `focus`.
     fn insert(&mut self, shown: Shown, focus: usize) {
         let bytes = shown.picture.memory_bytes();
         self.picture_bytes = self.picture_bytes.max(bytes);
+        self.remove(shown.frame);
+        self.pictures.insert(shown.frame, shown);
         self.bytes += bytes;
-        let mut dropped = self.pictures.insert(shown.frame, shown);
-        loop {
-            self.bytes -= dropped.map_or(0, |shown| shown.picture.memory_bytes());
-            if self.bytes <= self.budget && self.pictures.len() <= self.most {
-                return;
-            }
-            let ends = [
-                self.pictures.first_key_value(),
-                self.pictures.last_key_value(),
-            ];
-            let Some(farthest) = ends
-                .into_iter()
-                .flatten()
-                .map(|(&frame, _)| frame)
-                .max_by_key(|frame| frame.abs_diff(focus))
-            else {
+        self.make_room(0, focus);
+    }
+
+    fn remove(&mut self, frame: usize) {
+        self.bytes -= self
+            .pictures
+            .remove(&frame)
+            .map_or(0, |shown| shown.picture.memory_bytes());
+    }
+
+    /// Drops the pictures farthest from `focus` until `count` more would fit.
+    fn make_room(&mut self, count: usize, focus: usize) {
+        while self.bytes + count * self.picture_bytes > self.budget
+            || self.pictures.len() > self.most
+        {
+            let mut frames = self.pictures.keys().copied();
+            let ends = [frames.next(), frames.next_back()].into_iter().flatten();
+            let Some(farthest) = ends.max_by_key(|frame| frame.abs_diff(focus)) else {
                 return;
             };
-            dropped = self.pictures.remove(&farthest);
+            self.remove(farthest);
         }
     }
 }
@@ -142,6 +145,8 @@ impl Stepper {
             !table.is_lost(earlier) && !self.cache.pictures.contains_key(&earlier)
         };
         let wanted: Vec<_> = (first..=frame).filter(is_needed).collect();
+        // Beforehand, since a decoder's memory is freed only with the last of its pictures.
+        self.cache.make_room(wanted.len(), first.midpoint(frame));
         let shown = self.decode(&wanted, threads, control);
         // They would keep the memory of every picture that the cache lets go.
         while self.engine.idle_decoders.take(|_| true).is_some() {}
