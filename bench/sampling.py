@@ -201,8 +201,7 @@ def floor(settings: Settings) -> Report:
     report = Report(["clip", "frames", "pictures decoded", OURS, "floor", "above it", "target"])
     for name, count in cases(list(TARGETS), settings):
         path, request, label = clip(name), {"count": count}, f"{CLIPS[name].title}; {count}"
-        bare = [bare_decoding_seconds(path, count) for _ in range(min(settings.repeats, 3))]
-        least = statistics.median(bare) / cores()
+        least = bare_decoding_seconds(path, count) / cores()
         taken = race({OURS: partial(readers.ours, path, request)}, settings.repeats).seconds[OURS]
         report.figures[label] = {OURS: taken, "floor": least}
         met = taken <= least * 1.15

@@ -13,6 +13,7 @@ from .checks import (
     assert_same_frames,
     assert_sparse_equals_serial,
     ignore_damage_warnings,
+    open_damaged,
     random_request,
     skip_unless_comparable,
 )
@@ -47,7 +48,15 @@ def test_the_readable_frames_are_ffmpegs(name, threads, direction):
     skip_unless_comparable(path)
     video = framepick.open(path, threads=threads)
     hashes = picture_hashes(video, range(len(video))[::direction])
-    assert [hashes[i] for i in sorted(hashes) if hashes[i]] == oracle.plane_hashes(path)
+    readable = [index for index in sorted(hashes) if hashes[index]]
+    pairs = zip(readable, oracle.plane_hashes(path), strict=True)
+    different = [index for index, expected in pairs if hashes[index] != expected]
+    if name == "vp8_blank_packet.webm":
+        # The decoder leaves these partly unwritten: ffmpeg shows a stale buffer, we a cleared one.
+        assert different == list(range(51, 60))
+        assert video.frames(different).damaged.all()
+    else:
+        assert different == []
 
 
 @pytest.mark.parametrize("name", corpus.DAMAGED)
@@ -57,8 +66,7 @@ def test_sparse_equals_serial_around_the_damage(name, threads):
     length = len(framepick.open(corpus.path(name)))
     requests = [[index] for index in range(36 + threads % 2, min(length, 84), 2)]
     for indices in (*requests, [-1], *(random_request(rng, length) for _ in range(5))):
-        # A fresh reader each time has learnt nothing about the damage.
-        assert_sparse_equals_serial(framepick.open(corpus.path(name), threads=threads), indices)
+        assert_sparse_equals_serial(open_damaged(name, threads=threads), indices)
 
 
 @pytest.mark.parametrize("name", TRUNCATED)
@@ -103,7 +111,7 @@ def test_nearest_gives_a_good_frame_under_its_real_number(name):
     assert (batch.data == strict.serial(batch.indices).data).all()
     assert batch.timestamps.tolist() == strict.timestamps[batch.indices].tolist()
     for asked in set(range(100)) - set(good):
-        fresh = framepick.open(corpus.path(name), on_damage="nearest")
+        fresh = open_damaged(name, on_damage="nearest")
         assert_same_frames(fresh.frames([asked]), batch, [asked])
         assert (fresh[asked] == batch.data[asked]).all()
     assert len(list(lenient)) == 100
