@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from .process import HOST, free_port, running
 
@@ -58,6 +58,7 @@ class Nginx:
     """
 
     user, password = "reader", "hunter2/+@"
+    quoted_password = quote(password, safe="")
 
     def __enter__(self):
         with ExitStack() as stack:
@@ -89,7 +90,7 @@ class Nginx:
     def sign(self, published, note):
         """The path and query of a signed URL. The signature covers `note` exactly as written."""
         path = f"/signed{published}"
-        digest = hashlib.md5(f"{note}{path}".encode()).digest()
+        digest = hashlib.md5(f"{note}{unquote(path)}".encode()).digest()
         return f"{path}?note={note}&signature={base64.urlsafe_b64encode(digest).decode()}"
 
 

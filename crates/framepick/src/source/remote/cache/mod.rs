@@ -9,7 +9,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const MIB: u64 = 1 << 20;
 /// The least that an unannounced read fetches, and the least that a piece counts against a budget.
-const MIN_FETCH: u64 = 64 << 10;
+/// It holds the header of an MP4 fragment, and those of an hour stay cached.
+const MIN_FETCH: u64 = 8 << 10;
+/// Reading that skips less than this, as over the packets of other streams, is still sequential.
+const MAX_SKIP: u64 = 64 << 10;
 /// Longer ranges are split, to be fetched side by side and dropped one by one.
 const MAX_FETCH: u64 = 4 * MIB;
 /// Sequential reading must have gone this far before anything is fetched ahead of it.
@@ -191,9 +194,8 @@ impl<P: Piece> Cache<P> {
             self.queue[position].1.start = gap.end;
             return self.insert(fetch(gap, Urgency::Now), Role::Planned(plan), at);
         }
-        // A scan may skip a little, over the packets of other streams.
         let behind = self.entries.iter().filter(|entry| {
-            entry.role == Role::Recent && entry.range.end <= at && at - entry.range.end < MIN_FETCH
+            entry.role == Role::Recent && entry.range.end <= at && at - entry.range.end < MAX_SKIP
         });
         let streak_start = behind.map(|entry| entry.streak_start).fold(at, u64::min);
         let end = if len - at <= len / TAIL_FRACTION {
