@@ -73,3 +73,29 @@ test-integrations: hosts
 
 bench-integrations: hosts
 	$(WITH_HOSTS) -m bench.hosts $(ARGS)
+
+.PHONY: wheel test-wheel bench-wheel test-install
+
+# The self-contained wheel, in dist/. FFmpeg is built once and cached.
+wheel: toolchain
+	@$(APT) curl meson nasm ninja-build xz-utils zlib1g-dev
+	@$(PIP) 'maturin>=1.9,<2' wheel
+	$(PYTHON) packaging/build_wheel.py
+
+# The Python tests against the wheel, outside the checkout. Takes ARGS like test-python.
+test-wheel: wheel
+	@$(APT) $(FOOTAGE_PACKAGES) git nginx openssl
+	packaging/check_wheel.sh $(ARGS)
+
+# The wheel's speed against that of the build on the system's FFmpeg.
+bench-wheel: wheel develop
+	@$(APT) $(FOOTAGE_PACKAGES)
+	@scripts/pip-install target/wheel-venv --force-reinstall dist/*.whl
+	$(PYTHON) packaging/compare_speed.py target/wheel-venv/bin/python $(PYTHON) \
+		$$($(PYTHON) -m bench.clips x264_g90 x265 vp9 svt)
+
+# pip from git and from the sdist, and cargo from git.
+test-install: toolchain
+	@$(APT) ffmpeg git
+	@$(PIP) 'maturin>=1.9,<2' pytest
+	$(PYTHON) -m pytest packaging/test_install.py $(ARGS)

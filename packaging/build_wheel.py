@@ -1,0 +1,113 @@
+"""Builds the self-contained wheel into dist/, with the notices of all that is linked into it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from string import Template
+
+PACKAGING = Path(__file__).resolve().parent
+ROOT = PACKAGING.parent
+RECIPE = PACKAGING / "ffmpeg" / "recipe.sh"
+MAX_BYTES = 20_000_000
+LICENCE_FILE_NAMES = ("licen", "copying", "copyright", "notice", "unlicense")
+# framepick's, FFmpeg's and dav1d's; then what the font and the Rust crates add.
+LICENCE_EXPRESSION = (
+    "(MIT OR Apache-2.0) AND LGPL-2.1-or-later AND BSD-2-Clause"
+    " AND OFL-1.1"
+    " AND Apache-2.0 AND BSD-3-Clause AND BSL-1.0 AND IJG AND ISC AND MIT AND Unicode-3.0 AND WTFPL"
+)
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def compile_wheel(ffmpeg: Path, folder: Path) -> Path:
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(ffmpeg / "lib" / "pkgconfig")}
+    environment.pop("FFMPEG_DIR", None)
+    maturin = [sys.executable, "-m", "maturin", "build", "--release", "--strip"]
+    # The audit fails if the module needs a library that Linux systems may lack.
+    options = ["--features", "framepick/static-ffmpeg", "--auditwheel", "check"]
+    subprocess.run([*maturin, *options, "--out", folder], cwd=ROOT, env=environment, check=True)
+    return next(folder.glob("*.whl"))
+
+
+def notice() -> str:
+    settings = output_of("bash", "-ac", 'source "$0"; env -0', RECIPE).split("\0")
+    values = {name: value for name, _, value in (line.partition("=") for line in settings)}
+    return Template((PACKAGING / "NOTICE.txt").read_text()).substitute(values)
+
+
+def linked_crates() -> Iterator[dict[str, str]]:
+    selection = ["--package", "framepick-python", "--edges", "normal,no-proc-macro"]
+    tree = output_of("cargo", "tree", *selection, "--prefix", "none")
+    linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
+    host = output_of("rustc", "--print", "host-tuple").strip()
+    metadata = output_of("cargo", "metadata", "--format-version", "1", "--filter-platform", host)
+    for crate in json.loads(metadata)["packages"]:
+        if crate["source"] and (crate["name"], f"v{crate['version']}") in linked:
+            yield crate
+
+
+def crate_notices() -> str:
+    """A list of the crates, then each distinct licence text under the crates that carry it."""
+    listing = []
+    carriers = defaultdict(list)
+    for crate in linked_crates():
+        listing.append(f"{crate['name']} {crate['version']}: {crate['license']}")
+        for path in sorted(Path(crate["manifest_path"]).parent.iterdir()):
+            if path.is_file() and path.name.lower().startswith(LICENCE_FILE_NAMES):
+                carriers[path.read_text("utf-8", "replace").strip()].append(crate["name"])
+    texts = (f"{'=' * 79}\n{', '.join(names)}\n\n{text}" for text, names in carriers.items())
+    return "\n\n".join(["\n".join(listing), *texts]) + "\n"
+
+
+def add_notices(dist_info: Path, ffmpeg: Path) -> None:
+    folder = dist_info / "licenses"
+    shutil.copytree(ffmpeg / "licenses", folder, dirs_exist_ok=True)
+    for path in (RECIPE, *ROOT.glob("LICENSE-*")):
+        shutil.copy(path, folder)
+    (folder / "NOTICE.txt").write_text(notice())
+    (folder / "rust-crates.txt").write_text(crate_notices(), "utf-8")
+
+    metadata = dist_info / "METADATA"
+    head, _, description = metadata.read_text("utf-8").partition("\n\n")
+    files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    fields = [line for line in head.splitlines() if not line.startswith("License")]
+    fields += [f"License-Expression: {LICENCE_EXPRESSION}"]
+    fields += [f"License-File: {path}" for path in files]
+    metadata.write_text("\n".join(fields) + "\n\n" + description, "utf-8")
+
+
+def main() -> None:
+    ffmpeg = Path(output_of(PACKAGING / "ffmpeg" / "build.sh").strip())
+    dist = ROOT / "dist"
+    with tempfile.TemporaryDirectory() as work:
+        wheel = compile_wheel(ffmpeg, Path(work))
+        output_of(sys.executable, "-m", "wheel", "unpack", "--dest", work, wheel)
+        (dist_info,) = Path(work).glob("*/*.dist-info")
+        add_notices(dist_info, ffmpeg)
+        wheel.unlink()
+        output_of(sys.executable, "-m", "wheel", "pack", "--dest-dir", work, dist_info.parent)
+        (wheel,) = Path(work).glob("*.whl")
+        size = wheel.stat().st_size
+        if size > MAX_BYTES:
+            sys.exit(f"The wheel has {size:,} bytes, and may have {MAX_BYTES:,}.")
+        dist.mkdir(exist_ok=True)
+        for earlier in dist.glob("framepick-*.whl"):
+            earlier.unlink()
+        shutil.move(wheel, dist)
+    print(f"Wrote dist/{wheel.name} ({size / 1e6:.1f} MB)")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as error:
+        sys.exit(str(error))
