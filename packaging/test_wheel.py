@@ -77,10 +77,15 @@ def test_no_ffmpeg_symbol_is_exported_or_imported():
     assert [name for name in symbols if re.match("(av|ff|sws|dav1d)[a-z]*_", name)] == []
 
 
-def test_ffmpeg_is_lgpl_and_has_assembly_but_no_network():
-    configuration = re.search(rb"--prefix=[^\0]*", Path(NATIVE).read_bytes())[0].decode()
-    assert "--disable-network" in configuration
-    assert not re.search("gpl|nonfree|version3|asm|enable-(encoder|muxer|protocol)", configuration)
+def test_ffmpeg_is_lgpl_and_has_assembly_but_no_encoder_or_network():
+    # The wheel is stripped, so this looks at the libraries that went into it.
+    libraries = Path(output_of(ROOT / "packaging/ffmpeg/build.sh").strip()) / "lib"
+    assert b"license: LGPL version 2.1 or later" in (libraries / "libavcodec.a").read_bytes()
+    listing = output_of("nm", "--extern-only", "--format=just-symbols", *libraries.glob("*.a"))
+    for prefix in ("ff_h264", "ff_hevc", "dav1d"):
+        assert re.search(f"^{prefix}_.*_(avx2|neon)$", listing, re.MULTILINE)
+    unwanted = "^(?:socket|connect|ff_[a-z0-9]+_(?:encoder|muxer|protocol))$"
+    assert re.findall(unwanted, listing, re.MULTILINE) == []
 
 
 def test_it_carries_the_licences_and_says_where_the_sources_are():

@@ -19,11 +19,13 @@ impl Piece for Range<u64> {
     }
 }
 
+type Fetches = Vec<(Range<u64>, Urgency)>;
+
 /// A cache, and a record of what it fetched and the most that it held.
 #[derive(Default)]
 struct Trial {
     cache: Cache<Range<u64>>,
-    fetches: Rc<RefCell<Vec<(Range<u64>, Urgency)>>>,
+    fetches: Rc<RefCell<Fetches>>,
     peak: u64,
 }
 
