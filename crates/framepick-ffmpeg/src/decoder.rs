@@ -212,13 +212,11 @@ impl Decoder {
     /// # Safety
     /// No thread is decoding.
     unsafe fn check_all_canaries(&self) {
+        let Some(canaries) = &self.shared.canaries else {
+            return;
+        };
         // SAFETY: the caller's promise.
-        if self
-            .shared
-            .canaries
-            .as_ref()
-            .is_some_and(|marks| unsafe { marks.any_unfinished() })
-        {
+        if unsafe { canaries.any_unfinished() } {
             self.shared.note_concealment();
         }
     }
