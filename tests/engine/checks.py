@@ -21,18 +21,6 @@ BIT_EXACT_CODECS = {"h264", "hevc", "vp8", "vp9", "av1", "ffv1", "huffyuv", "png
 VERSION_DEPENDENT = {"hevc_open_gop_edits.mov", *corpus.DAMAGED}
 
 
-def open_damaged(name: str, **options) -> framepick.Video:
-    """A fresh reader, which has learnt nothing about the damage.
-
-    The exception is a lost keyframe. It changes the serial order of the group before it, which
-    tables cannot show until the damaged group has been read; docs/exactness.md says so.
-    """
-    video = framepick.open(corpus.path(name), **options)
-    if name == "h264_blank_keyframe.mp4":
-        outcome(video.frames, [45])
-    return video
-
-
 def skip_unless_comparable(path: Path) -> None:
     """Skip if the `ffmpeg` command and the linked FFmpeg may rightly differ on this file."""
     if framepick.ffmpeg_version() == ffmpeg_version():

@@ -13,7 +13,6 @@ from .checks import (
     assert_same_frames,
     assert_sparse_equals_serial,
     ignore_damage_warnings,
-    open_damaged,
     random_request,
     skip_unless_comparable,
 )
@@ -66,7 +65,7 @@ def test_sparse_equals_serial_around_the_damage(name, threads):
     length = len(framepick.open(corpus.path(name)))
     requests = [[index] for index in range(36 + threads % 2, min(length, 84), 2)]
     for indices in (*requests, [-1], *(random_request(rng, length) for _ in range(5))):
-        assert_sparse_equals_serial(open_damaged(name, threads=threads), indices)
+        assert_sparse_equals_serial(framepick.open(corpus.path(name), threads=threads), indices)
 
 
 @pytest.mark.parametrize("name", TRUNCATED)
@@ -111,7 +110,7 @@ def test_nearest_gives_a_good_frame_under_its_real_number(name):
     assert (batch.data == strict.serial(batch.indices).data).all()
     assert batch.timestamps.tolist() == strict.timestamps[batch.indices].tolist()
     for asked in set(range(100)) - set(good):
-        fresh = open_damaged(name, on_damage="nearest")
+        fresh = framepick.open(corpus.path(name), on_damage="nearest")
         assert_same_frames(fresh.frames([asked]), batch, [asked])
         assert (fresh[asked] == batch.data[asked]).all()
     assert len(list(lenient)) == 100
@@ -149,3 +148,9 @@ def test_after_random_corruption_sparse_equals_serial_or_both_raise(name, seed):
         except (framepick.FormatError, framepick.LimitError):
             return
         assert_sparse_equals_serial(video, random_request(rng, len(video)))
+
+
+def test_the_frame_before_a_lost_keyframe_is_the_serial_decodes_on_a_fresh_reader():
+    path = corpus.path("h264_blank_keyframe.mp4")
+    for frame in (37, 38, 39):
+        assert_sparse_equals_serial(framepick.open(path), [frame])

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use framepick_bitstream::{Codec, Inspector, Keep, Shows, Verdict};
 use framepick_ffmpeg::{Decoder, Picture};
 
-use super::prune::{Pruned, vet};
+use super::prune::{Pruned, vet, vet_next_entry};
 use super::{Engine, Shown, Stop};
 use crate::container::{Fetcher, PacketNo, is_damage};
 use crate::control::Control;
@@ -43,6 +43,7 @@ impl FastRun {
     ) -> Result<Self, Stop> {
         let inspector = engine.fast_start(run.entry).map_err(Stop::Doubt)?;
         let is_pruned = engine.container.codec.is_some_and(Codec::can_prune) && !run.is_dense();
+        vet_next_entry(engine, &run, fetcher, control)?;
         fetcher.forget();
         fetcher.keep = is_pruned;
         let (verdicts, inspector, audit) = if is_pruned {

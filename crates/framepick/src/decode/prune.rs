@@ -1,12 +1,15 @@
 //! Reads a run's headers, to check them and to learn which packets its frames depend on.
 
-use framepick_bitstream::{Facts, Inspector, Pruner, Verdict};
+use framepick_bitstream::{Codec, Facts, Inspector, Pruner, Verdict};
 
 use super::{Engine, Stop};
 use crate::container::{Fetcher, PacketNo};
 use crate::control::Control;
-use crate::index::Audit;
+use crate::index::{Audit, EntryPoint, IndexKind};
 use crate::plan::Run;
+
+/// The reorder depth of the usual encoders.
+const HELD_FRAMES: usize = 2;
 
 pub(crate) struct Pruned {
     /// One for each packet of the run.
@@ -41,6 +44,36 @@ impl Pruned {
             inspector,
         })
     }
+}
+
+/// A group's last frames are still in the decoder when the next keyframe arrives. If that one is
+/// damaged, a serial decode shows them out of turn, which tables cannot tell.
+pub(super) fn vet_next_entry(
+    engine: &Engine,
+    run: &Run,
+    fetcher: &mut Fetcher,
+    control: &Control,
+) -> Result<(), Stop> {
+    let (table, last) = (&engine.table, run.wanted[run.wanted.len() - 1]);
+    let number = table.entry_for(last) + 1;
+    let is_at_stake = |next: &&EntryPoint| {
+        table.kind == IndexKind::Tables
+            && matches!(engine.container.codec, Some(Codec::H264 | Codec::Hevc))
+            && next.packet >= run.packets.end
+            && last + HELD_FRAMES >= next.frame as usize
+            && table
+                .frames
+                .get(last.saturating_sub(HELD_FRAMES * 4)..next.frame as usize)
+                .is_some_and(|packets| !packets.is_sorted())
+    };
+    let Some(next) = table.entries.get(number).filter(is_at_stake) else {
+        return Ok(());
+    };
+    let mut inspector = engine.fast_start(number).map_err(Stop::Doubt)?;
+    let facts = inspector.inspect(fetcher.get(next.packet, next.packet, control)?);
+    Audit::new(number)
+        .check(table, next.packet, &facts, &inspector)
+        .map_err(|cause| Stop::WrongIndex(cause, next.packet))
 }
 
 /// Whether a fast run may go on past this packet.

@@ -31,7 +31,7 @@ use framepick_bitstream::Inspector;
 use framepick_ffmpeg::{SideData, SideDataKind};
 pub(crate) use resolve::Distrust;
 pub use table::IndexKind;
-pub(crate) use table::Table;
+pub(crate) use table::{EntryPoint, Table};
 pub(crate) use timeline::Timeline;
 
 use crate::container::Container;
