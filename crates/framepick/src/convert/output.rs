@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, choose};
 
 /// The form in which frames are returned. The default is full-size RGB bytes, pixel by pixel.
 ///
@@ -129,20 +129,6 @@ pub enum Layout {
     Nhwc,
     /// Frame, channel, row, column.
     Nchw,
-}
-
-fn choose<T: Copy>(option: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices.iter().find(|(name, _)| *name == text);
-    found.map(|&(_, value)| value).ok_or_else(|| {
-        let names: Vec<_> = choices
-            .iter()
-            .map(|(name, _)| format!("{name:?}"))
-            .collect();
-        Error::invalid(format!(
-            "{option} must be one of {}, not {text:?}",
-            names.join(", ")
-        ))
-    })
 }
 
 impl FromStr for Interpolation {
