@@ -86,8 +86,8 @@ def test_a_saved_index_spares_the_scan(nginx, proxy, long_video, suffix):
     frames = framepick.open(proxy.url + nginx.publish(path), index=local.index).sample(8)
     np.testing.assert_array_equal(frames.data, local.sample(8).data)
     assert proxy.bytes_sent <= 0.1 * path.stat().st_size
-    # The head and the fingerprint; then a demuxer reads a little before and after each run.
-    assert len(proxy.requests) <= 10 + 4 * 8
+    # The head and the fingerprint, then one for each run.
+    assert len(proxy.requests) <= 10 + 8
 
 
 def test_iterating_fetches_each_byte_once(nginx, proxy, long_video):
