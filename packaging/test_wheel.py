@@ -83,7 +83,7 @@ def test_ffmpeg_is_lgpl_and_has_assembly_but_no_encoder_or_network():
     assert b"license: LGPL version 2.1 or later" in (libraries / "libavcodec.a").read_bytes()
     listing = output_of("nm", "--extern-only", "--format=just-symbols", *libraries.glob("*.a"))
     for prefix in ("ff_h264", "ff_hevc", "dav1d"):
-        assert re.search(f"^{prefix}_.*_(avx2|neon)$", listing, re.MULTILINE)
+        assert re.search(f"^{prefix}_.*_(sse2|neon)$", listing, re.MULTILINE)
     unwanted = "^(?:socket|connect|ff_[a-z0-9]+_(?:encoder|muxer|protocol))$"
     assert re.findall(unwanted, listing, re.MULTILINE) == []
 
