@@ -25,6 +25,17 @@ pub(super) fn insert_lost(
     let (Some(first), Some(last)) = (shown.clone().min(), shown.max()) else {
         return;
     };
+    // Sound headers at either end are no start in mid-group and no truncation, but damage inside.
+    let first = if survey.seen[0].entry == Entry::No {
+        first
+    } else {
+        PacketNo(0)
+    };
+    let last_sound = survey
+        .seen
+        .iter()
+        .rposition(|seen| seen.shows == Shows::Frame);
+    let last = last_sound.map_or(last, |at| last.max(PacketNo::new(at)));
     // Elsewhere an unreadable packet may be half a picture or a placeholder.
     let unreadable_is_damage = !matches!(codec, None | Some(Codec::Mjpeg | Codec::Mpeg4));
     // An edit that jumps between open groups makes the decoder refuse sound packets.
@@ -40,8 +51,8 @@ pub(super) fn insert_lost(
             .records
             .windows(2)
             .any(|pair| pair[1].hidden && pair[1].position < pair[0].position);
-    let (mut lost, mut neighbour, mut after_damage) = (Vec::new(), 0, false);
-    for packet in first.until(last) {
+    let (mut lost, mut by_storage, mut after_damage) = (Vec::new(), 0, false);
+    for packet in first.until(last.next()) {
         let seen = &survey.seen[packet.at()];
         let is_broken =
             faulty.contains(&packet) || (seen.shows == Shows::Unknown && unreadable_is_damage);
@@ -51,14 +62,14 @@ pub(super) fn insert_lost(
                 .binary_search_by_key(&packet, |&(start, _)| start)
                 .is_ok();
             after_damage = is_broken || (after_damage && !is_entry);
-            neighbour = place;
+            by_storage = place + 1;
         } else if (seen.shows == Shows::Unknown || (seen.shows == Shows::Frame && !has_cuts))
             && (is_broken || (after_damage && seen.shows == Shows::Frame))
             && !(packet.at() < first.at() + 2 * REACH && survey.leads(packet, first))
         {
             after_damage = true;
             lost.push((
-                place_for(survey, showings, packet, neighbour),
+                place_for(survey, showings, packet, by_storage),
                 seen.presentation,
                 packet,
             ));
@@ -77,7 +88,7 @@ pub(super) fn insert_lost(
 }
 
 /// The showing that a lost frame goes before: by its time if that fits nearby, else by storage.
-fn place_for(survey: &Survey, showings: &[Showing], packet: PacketNo, neighbour: usize) -> usize {
+fn place_for(survey: &Survey, showings: &[Showing], packet: PacketNo, by_storage: usize) -> usize {
     let time_at = |place: usize| survey.seen[showings[place].packet.at()].presentation;
     let by_time = survey.seen[packet.at()].presentation.and_then(|time| {
         let fits = |&place: &usize| {
@@ -85,10 +96,10 @@ fn place_for(survey: &Survey, showings: &[Showing], packet: PacketNo, neighbour:
                 && (place == showings.len() || time_at(place).is_some_and(|after| time < after))
         };
         let nearby =
-            neighbour.saturating_sub(REACH).max(1)..=(neighbour + REACH).min(showings.len());
+            by_storage.saturating_sub(REACH).max(1)..=(by_storage + REACH).min(showings.len());
         nearby
             .filter(fits)
-            .min_by_key(|place| place.abs_diff(neighbour + 1))
+            .min_by_key(|place| place.abs_diff(by_storage))
     });
-    by_time.unwrap_or(neighbour + 1)
+    by_time.unwrap_or(by_storage)
 }

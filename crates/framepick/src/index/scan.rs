@@ -54,6 +54,7 @@ struct Scan<'a> {
     /// The order and the duration of the frame shown last so far.
     last_shown: (i64, Option<i64>),
     cause: Option<&'static str>,
+    ends_incomplete: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -72,6 +73,7 @@ impl<'a> Scan<'a> {
             description: None,
             last_shown: (i64::MIN, None),
             cause: None,
+            ends_incomplete: false,
         }
     }
 
@@ -110,6 +112,7 @@ impl<'a> Scan<'a> {
         } else if facts.shows != Shows::Frame {
             self.last_shown.1 = packet.duration().filter(|_| facts.shows == Shows::Unknown);
         }
+        self.ends_incomplete = packet.is_corrupt();
         self.list.records.push(PacketRecord {
             position: packet.position().unwrap_or(PacketRecord::NOWHERE),
             size: packet.data().len() as u32,
@@ -155,8 +158,10 @@ impl<'a> Scan<'a> {
     }
 
     fn finish(mut self) -> Result<Survey> {
-        if self.seen.is_empty() {
-            return Err(no_frames());
+        let last = self.seen.last_mut().ok_or_else(no_frames)?;
+        if self.ends_incomplete {
+            // Cut off, however sound its headers.
+            last.shows = Shows::Unknown;
         }
         if let Some(header_lens) = self.locator.header_lens {
             self.list.access = Access::Direct;
