@@ -132,9 +132,7 @@ def test_concealed_frames_are_flagged_with_one_warning(name, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", CORRUPTIBLE)
-@pytest.mark.parametrize("seed", range(6))
-def test_after_random_corruption_sparse_equals_serial_or_both_raise(name, seed):
+def check_after_random_corruption(name, seed, seek="exact"):
     rng = random.Random(f"{name} {seed}")
     data = bytearray(corpus.path(name).read_bytes())
     for _ in range(rng.choice([1, 3, 10])):
@@ -144,10 +142,29 @@ def test_after_random_corruption_sparse_equals_serial_or_both_raise(name, seed):
         del data[rng.randrange(len(data) // 2, len(data)) :]
     for _ in range(4):
         try:
-            video = framepick.open(bytes(data), threads=rng.choice([1, 4]))
+            video = framepick.open(bytes(data), threads=rng.choice([1, 4]), seek=seek)
         except (framepick.FormatError, framepick.LimitError):
             return
         assert_sparse_equals_serial(video, random_request(rng, len(video)))
+
+
+@pytest.mark.parametrize("name", CORRUPTIBLE)
+@pytest.mark.parametrize("seed", range(6))
+def test_after_random_corruption_sparse_equals_serial_or_both_raise(name, seed):
+    check_after_random_corruption(name, seed)
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "seek"),
+    [
+        pytest.param("plain_hevc.mkv", 34, "exact", id="damaged extradata"),
+        pytest.param("plain_mjpeg.mov", 38, "exact", id="a JPEG that stops without a flag"),
+        pytest.param("plain_av1.mp4", 38, "verified", id="a lost picture that pruning would skip"),
+        pytest.param("plain_av1.mp4", 56, "verified", id="a temporal unit dropped after damage"),
+    ],
+)
+def test_rare_kinds_of_corruption(name, seed, seek):
+    check_after_random_corruption(name, seed, seek)
 
 
 def test_the_frame_before_a_lost_keyframe_is_the_serial_decodes_on_a_fresh_reader():

@@ -4,6 +4,10 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 
 use crate::{decoder, sys};
 
+/// How the messages begin that can be the only sign of damage. With frame threads, FFmpeg before
+/// 6.1 loses a picture's concealment flag, and the JPEG decoder never sets one.
+const DAMAGE_MESSAGES: [&[u8]; 2] = [b"concealing", b"error y="];
+
 /// Called before each use of FFmpeg, since another library may have replaced the callback.
 pub(crate) fn install() {
     // SAFETY: stores a pointer to a function that is safe to call from any thread.
@@ -20,11 +24,11 @@ unsafe extern "C" fn listen<Arguments>(
     if level > sys::AV_LOG_INFO || context.is_null() || format.is_null() {
         return;
     }
-    // With frame threads, FFmpeg before 6.1 loses a picture's concealment flag. This message is
-    // then the only sign, and it comes before any picture that depends on the concealed one.
     // SAFETY: FFmpeg passes a terminated format, and a context that begins with its class.
     unsafe {
-        if CStr::from_ptr(format).to_bytes().starts_with(b"concealing")
+        if DAMAGE_MESSAGES
+            .iter()
+            .any(|start| CStr::from_ptr(format).to_bytes().starts_with(start))
             && *context.cast::<*const sys::AVClass>() == sys::avcodec_get_class()
         {
             decoder::note_concealment(context.cast());

@@ -11,6 +11,7 @@ use super::prune::{Pruned, vet, vet_next_entry};
 use super::{Engine, Shown, Stop};
 use crate::container::{Fetcher, PacketNo, is_damage};
 use crate::control::Control;
+use crate::error::ErrorKind;
 use crate::index::Audit;
 use crate::plan::{Run, most_useful_threads};
 
@@ -53,9 +54,17 @@ impl FastRun {
             (None, inspector, Audit::new(run.entry))
         };
         let threads = threads.min(most_useful_threads(run.len()));
+        // A tolerant decoder may accept a damaged header that this one refuses.
+        let decoder =
+            engine
+                .fast_decoder(run.entry, threads)
+                .map_err(|error| match error.kind() {
+                    ErrorKind::Format => damage(),
+                    _ => error.into(),
+                })?;
         Ok(Self {
             engine: engine.clone(),
-            decoder: Some(engine.fast_decoder(run.entry, threads)?),
+            decoder: Some(decoder),
             threads,
             verdicts,
             inspector,

@@ -88,6 +88,16 @@ pub(super) fn vet(
     audit
         .check(&engine.table, packet, facts, inspector)
         .map_err(|cause| Stop::WrongIndex(cause, packet))?;
+    // Pruning could step around it, but a serial decode does not.
+    if engine
+        .table
+        .frames_of(packet)
+        .any(|frame| engine.table.is_lost(frame))
+    {
+        return Err(Stop::Doubt(
+            "an earlier frame of the group has no picture".into(),
+        ));
+    }
     let side_data = &engine.table.packets.side_data;
     if packet != run.packets.start
         && side_data
