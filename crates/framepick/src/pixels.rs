@@ -12,6 +12,11 @@ use crate::threads::Pool;
 const MAPPED_FROM: usize = 4 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 const MOST_RECYCLED: usize = 64;
+const LARGEST_SPARE: usize = 128 << 20;
+
+/// The last output to be dropped. Servers and training loops ask for the same size again, and
+/// having the kernel clear new pages takes up to a tenth of a request.
+static SPARE: Pool<MmapMut> = Pool::new();
 
 /// The bytes of some frames. They are aligned for every [`Dtype`](crate::Dtype) and never move.
 pub struct Pixels {
@@ -30,21 +35,17 @@ pub(crate) enum Storage {
 }
 
 impl Pixels {
+    /// Holds anything, so every byte must be written.
     pub(crate) fn new(len: usize) -> Result<Self> {
         let storage = if len < MAPPED_FROM {
             Storage::Heap(vec![0; len.div_ceil(8)])
         } else {
-            let refused = |cause| {
-                Error::new(
-                    ErrorKind::Limit,
-                    format!("no memory for an output of {len} bytes: {cause}"),
-                )
-            };
-            let map =
-                MmapMut::map_anon(len.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).map_err(refused)?;
-            // Only a hint: without huge pages this is merely slower.
-            #[cfg(target_os = "linux")]
-            let _ = map.advise(memmap2::Advice::HugePage);
+            let mapped_len = len.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+            // A spare of another size is dropped here, before the new one adds to the peak.
+            let spare = SPARE
+                .take(|_| true)
+                .filter(|spare| spare.len() == mapped_len);
+            let map = spare.map_or_else(|| map(mapped_len), Ok)?;
             let start = map.as_ptr().align_offset(HUGE_PAGE);
             Storage::Mapped(map, start)
         };
@@ -55,7 +56,7 @@ impl Pixels {
         })
     }
 
-    /// Holds anything. All pixels from one recycler must have the same length.
+    /// All pixels from one recycler must have the same length.
     pub(crate) fn recycled(len: usize, recycler: &Arc<Recycler>) -> Result<Self> {
         let mut pixels = match recycler.take(|_| true) {
             Some(storage) => Self {
@@ -68,6 +69,20 @@ impl Pixels {
         pixels.recycler = Arc::downgrade(recycler);
         Ok(pixels)
     }
+}
+
+fn map(len: usize) -> Result<MmapMut> {
+    let refused = |cause| {
+        Error::new(
+            ErrorKind::Limit,
+            format!("no memory for an output of {len} bytes: {cause}"),
+        )
+    };
+    let map = MmapMut::map_anon(len).map_err(refused)?;
+    // Only a hint: without huge pages this is merely slower.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Ok(map)
 }
 
 impl Deref for Pixels {
@@ -92,11 +107,11 @@ impl DerefMut for Pixels {
 
 impl Drop for Pixels {
     fn drop(&mut self) {
-        if let Some(recycler) = self.recycler.upgrade() {
-            recycler.put(
-                std::mem::replace(&mut self.storage, Storage::Heap(Vec::new())),
-                MOST_RECYCLED,
-            );
+        let storage = std::mem::replace(&mut self.storage, Storage::Heap(Vec::new()));
+        match (self.recycler.upgrade(), storage) {
+            (Some(recycler), storage) => recycler.put(storage, MOST_RECYCLED),
+            (None, Storage::Mapped(map, _)) if self.len <= LARGEST_SPARE => SPARE.put(map, 1),
+            _ => {}
         }
     }
 }
