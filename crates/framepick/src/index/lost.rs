@@ -70,7 +70,7 @@ pub(super) fn insert_lost(
             after_damage = true;
             lost.push((
                 place_for(survey, showings, packet, by_storage),
-                seen.presentation,
+                seen.time.presentation(),
                 packet,
             ));
         }
@@ -89,17 +89,20 @@ pub(super) fn insert_lost(
 
 /// The showing that a lost frame goes before: by its time if that fits nearby, else by storage.
 fn place_for(survey: &Survey, showings: &[Showing], packet: PacketNo, by_storage: usize) -> usize {
-    let time_at = |place: usize| survey.seen[showings[place].packet.at()].presentation;
-    let by_time = survey.seen[packet.at()].presentation.and_then(|time| {
-        let fits = |&place: &usize| {
-            time_at(place - 1).is_some_and(|before| before <= time)
-                && (place == showings.len() || time_at(place).is_some_and(|after| time < after))
-        };
-        let nearby =
-            by_storage.saturating_sub(REACH).max(1)..=(by_storage + REACH).min(showings.len());
-        nearby
-            .filter(fits)
-            .min_by_key(|place| place.abs_diff(by_storage))
-    });
+    let time_at = |place: usize| survey.seen[showings[place].packet.at()].time.presentation();
+    let by_time = survey.seen[packet.at()]
+        .time
+        .presentation()
+        .and_then(|time| {
+            let fits = |&place: &usize| {
+                time_at(place - 1).is_some_and(|before| before <= time)
+                    && (place == showings.len() || time_at(place).is_some_and(|after| time < after))
+            };
+            let nearby =
+                by_storage.saturating_sub(REACH).max(1)..=(by_storage + REACH).min(showings.len());
+            nearby
+                .filter(fits)
+                .min_by_key(|place| place.abs_diff(by_storage))
+        });
     by_time.unwrap_or(by_storage)
 }

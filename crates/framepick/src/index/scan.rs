@@ -8,6 +8,7 @@ use framepick_ffmpeg::Packet;
 
 use super::description::Description;
 use super::survey::{Seen, Survey, no_frames};
+use super::timeline::Time;
 use crate::container::{Access, Container, Demux, PacketList, PacketNo, PacketRecord, Reader};
 use crate::control::{Control, Stage};
 use crate::error::Result;
@@ -122,8 +123,7 @@ impl<'a> Scan<'a> {
         });
         self.seen.push(Seen {
             order: facts.order,
-            presentation: packet.presentation_time(),
-            decode: packet.decode_time(),
+            time: Time::new(packet.presentation_time(), packet.decode_time()),
             shows: facts.shows,
             entry: facts.entry,
             irregular: cause.is_some(),

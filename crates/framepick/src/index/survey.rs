@@ -6,7 +6,7 @@ use framepick_bitstream::{Entry, Shows};
 
 use super::description::Description;
 use super::table::{Contents, EntryPoint, IndexKind};
-use super::timeline::{Clock, Stamp, Timeline};
+use super::timeline::{Clock, Stamp, Time, Timeline};
 use crate::container::{Container, PacketList, PacketNo};
 use crate::error::{Error, Result};
 
@@ -15,8 +15,7 @@ use crate::error::{Error, Result};
 pub(super) struct Seen {
     /// Ascends in the order of display, within a group at least.
     pub order: i64,
-    pub presentation: Option<i64>,
-    pub decode: Option<i64>,
+    pub time: Time,
     pub shows: Shows,
     pub entry: Entry,
     /// Only decoding can tell what is shown around it.
@@ -101,22 +100,19 @@ impl Survey {
             return Err(no_frames());
         }
         container.limits.check_frames(frames.len() as u64)?;
-        let stamp = |packet: &PacketNo| {
-            let seen = &self.seen[packet.at()];
-            Stamp {
-                stored: packet.0,
-                presentation: seen.presentation,
-                decode: seen.decode,
-            }
+        let stamp = |packet: &PacketNo| Stamp {
+            stored: packet.0,
+            time: self.seen[packet.at()].time,
         };
+        let stamps: Vec<_> = frames.iter().map(stamp).collect();
+        drop(self.seen);
         let ends_whole = showings.last().map(|last| last.packet) == frames.last().copied();
         let clock = Clock {
             time_base: container.stream.time_base,
             frame_rate: description.frame_rate.or(container.stream.frame_rate),
             last_duration: self.last_duration.filter(|_| ends_whole),
         };
-        let (timeline, repairs) =
-            Timeline::new(&frames.iter().map(stamp).collect::<Vec<_>>(), clock);
+        let (timeline, repairs) = Timeline::new(&stamps, clock);
         let contents = Contents {
             kind,
             stream: container.stream.number,

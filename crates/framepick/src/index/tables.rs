@@ -10,6 +10,7 @@ use super::description::Description;
 use super::order::arrange;
 use super::survey::{Seen, Survey};
 use super::table::{IndexKind, Table};
+use super::timeline::Time;
 use crate::container::mp4::{Movie, Sample};
 use crate::container::{Access, Container, Demux, Fetcher, PacketList, PacketNo, PacketRecord};
 use crate::control::Control;
@@ -58,8 +59,7 @@ impl Rows {
         });
         self.seen.push(Seen {
             order: time,
-            presentation: Some(time),
-            decode: None,
+            time: Time::new(Some(time), None),
             shows: Shows::Frame,
             entry: if claims_key { Entry::Open } else { Entry::No },
             irregular: false,

@@ -18,13 +18,39 @@ pub(crate) struct Timeline {
     pub end: i64,
 }
 
-/// A frame's times as the container gives them.
+/// The better of a packet's two times, as the container gives it. Packed, since a long video has
+/// millions.
+#[derive(Clone, Copy)]
+pub(super) struct Time {
+    ticks: [u32; 2],
+    is_presentation: Option<bool>,
+}
+
+impl Time {
+    pub(super) fn new(presentation: Option<i64>, decode: Option<i64>) -> Self {
+        let sane = |time: &i64| time.unsigned_abs() < LARGEST_TICK as u64 / 2;
+        let presentation = presentation.filter(sane);
+        let best = presentation.or(decode.filter(sane));
+        Self {
+            ticks: bytemuck::cast(best.unwrap_or(0)),
+            is_presentation: best.map(|_| presentation.is_some()),
+        }
+    }
+
+    pub(super) fn presentation(self) -> Option<i64> {
+        self.of_kind(true)
+    }
+
+    fn of_kind(self, is_presentation: bool) -> Option<i64> {
+        (self.is_presentation == Some(is_presentation)).then(|| bytemuck::cast(self.ticks))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {
     /// The frame's place in storage order; any numbers that ascend with it.
     pub stored: u32,
-    pub presentation: Option<i64>,
-    pub decode: Option<i64>,
+    pub time: Time,
 }
 
 /// What else is known about time.
@@ -113,8 +139,6 @@ impl Timeline {
 /// Some containers stamp packets in storage order, whatever the order of display. Their times
 /// belong to the frames shown at those places. Also returns whether presentation times were moved.
 fn choose_times(stamps: &[Stamp]) -> (Vec<Option<i64>>, bool) {
-    let sane =
-        |time: Option<i64>| time.filter(|time| time.unsigned_abs() < LARGEST_TICK as u64 / 2);
     let steps_back = |times: &[Option<i64>]| {
         let known = times.iter().flatten();
         known
@@ -125,7 +149,7 @@ fn choose_times(stamps: &[Stamp]) -> (Vec<Option<i64>>, bool) {
     };
     let shown: Vec<_> = stamps
         .iter()
-        .map(|stamp| sane(stamp.presentation))
+        .map(|stamp| stamp.time.presentation())
         .collect();
     let has_presentation = shown.iter().any(Option::is_some);
     if has_presentation && steps_back(&shown) == 0 {
@@ -133,13 +157,7 @@ fn choose_times(stamps: &[Stamp]) -> (Vec<Option<i64>>, bool) {
     }
     let mut stored = stamps.to_vec();
     stored.sort_by_key(|stamp| stamp.stored);
-    let time = |stamp: &Stamp| {
-        sane(if has_presentation {
-            stamp.presentation
-        } else {
-            stamp.decode
-        })
-    };
+    let time = |stamp: &Stamp| stamp.time.of_kind(has_presentation);
     let mut delay = 0;
     if !has_presentation {
         // A frame cannot be shown before it is decoded, so reordering delays them all.
@@ -240,8 +258,7 @@ mod tests {
             .iter()
             .map(|&(stored, presentation)| Stamp {
                 stored,
-                presentation,
-                decode: None,
+                time: Time::new(presentation, None),
             })
             .collect();
         let clock = Clock {
