@@ -1,6 +1,6 @@
 //! State that a forked child must not inherit.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::{mem, process};
 
 use arc_swap::ArcSwapOption;
@@ -35,9 +35,4 @@ impl<T> Drop for PerProcess<T> {
         let value = mem::take(&mut self.0).into_inner();
         mem::forget(value.filter(|value| value.0 != process::id()));
     }
-}
-
-/// Locks state that stays valid even if its last holder panicked.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

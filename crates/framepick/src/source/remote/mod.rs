@@ -30,9 +30,9 @@ use self::network::Network;
 use self::opening::Opened;
 use self::segment::Segment;
 use self::session::Session;
-use super::per_process::{PerProcess, lock};
+use super::per_process::PerProcess;
 use super::{Bytes, shrank};
-use crate::control::Control;
+use crate::control::{Control, lock};
 use crate::error::Result;
 
 pub(super) fn open(

@@ -13,9 +13,9 @@ use tokio::task::AbortHandle;
 
 use super::failure::{Failure, Outcome};
 use super::s3::Credentials;
-use crate::control::{Control, POLL_INTERVAL};
+use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::Result;
-use crate::source::per_process::{PerProcess, lock};
+use crate::source::per_process::PerProcess;
 
 /// Requests for bytes that nobody waits for yet.
 const MAX_BACKGROUND_REQUESTS: usize = 32;

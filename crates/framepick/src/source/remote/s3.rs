@@ -15,8 +15,8 @@ use reqwest::header::HeaderMap;
 
 use super::address::{bad_option, parse_http_url};
 use super::failure::{Failure, Outcome};
+use crate::control::lock;
 use crate::error::{Error, Result};
-use crate::source::per_process::lock;
 
 const DEFAULT_REGION: &str = "us-east-1";
 

@@ -7,9 +7,8 @@ use super::cache::Piece;
 use super::download::Download;
 use super::failure::Failure;
 use super::network::{Network, Task};
-use crate::control::{Control, POLL_INTERVAL};
+use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::Result;
-use crate::source::per_process::lock;
 
 /// Dropping it ends its download.
 pub(super) struct Segment {
