@@ -29,8 +29,9 @@ DECODERS=(
     indeo2 indeo3 indeo4 indeo5 msmpeg4v1 msmpeg4v2 msmpeg4v3 msrle msvideo1 nuv qdraw qtrle
     roq rpza rv10 rv20 rv30 rv40 rv60 smacker smc snow svq1 svq3 truemotion1 truemotion2
     truemotion2rt ulti vp3 vp4 vp5 vp6 vp6a vp6f vp7 wmv1 wmv2 wmv3 xl
-    # Probing a stream reads megabytes unless it can decode the first packet of each sound track.
-    aac aac_latm ac3 eac3 mp1 mp2 mp3 nellymoser pcm_bluray pcm_dvd s302m
+    # Sound.
+    aac aac_latm ac3 alac eac3 flac mp1float mp2 mp2float mp3float nellymoser opus s302m vorbis
+    'pcm_*' adpcm_ima_qt adpcm_ima_wav adpcm_ms amrnb amrwb dca wmav1 wmav2
 )
 
 # Nothing here opens a second file.
@@ -68,7 +69,7 @@ build_ffmpeg() {
         --enable-static --disable-shared --enable-pic --disable-debug \
         --extra-cflags='-ffunction-sections -fdata-sections' \
         --disable-everything --disable-autodetect --disable-network --disable-programs \
-        --disable-doc --disable-avdevice --disable-avfilter --disable-swresample --disable-iamf \
+        --disable-doc --disable-avdevice --disable-avfilter --disable-iamf \
         --enable-pthreads --enable-zlib --enable-libdav1d --enable-parsers \
         --enable-decoder="$(commas "${DECODERS[@]}")" \
         --enable-demuxer="$(commas "${DEMUXERS[@]}")" \
