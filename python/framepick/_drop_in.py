@@ -1,5 +1,6 @@
 """What the stand-ins for other readers share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,3 +19,11 @@ def raising(kind: type[Exception]) -> Iterator[None]:
         raise
     except (Error, OSError) as error:
         raise kind(str(error)) from error
+
+
+def replace_everywhere(name: str, original: object, replacement: object) -> None:
+    """Replaces a host's function in its own module, and in each that has imported it by name."""
+    for module in list(sys.modules.values()):
+        # Not getattr, at which a lazy module would start to import.
+        if getattr(module, "__dict__", {}).get(name) is original:
+            setattr(module, name, replacement)

@@ -12,6 +12,7 @@ import pims
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import StaleIndexError
+from ._operator import operator_limits
 from ._output import Conversion
 from ._source import SourceLike
 from ._video import Video
@@ -51,6 +52,7 @@ class Reader(pims.FramesSequence):  # type: ignore[misc]
         dtype: DTypeLike = np.uint8,
         **options: Any,
     ) -> None:
+        options["limits"] = options.get("limits") or operator_limits()
         self.video = Video(file, **options)
         self._as_grey = as_grey
         self._output: Conversion = {"format": "gray" if as_grey else "rgb", "dtype": dtype}

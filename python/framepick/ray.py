@@ -20,6 +20,7 @@ from ray.data import DataContext, Dataset, Datasource, ReadTask
 from ray.data.block import BlockAccessor, BlockMetadata
 
 from ._numbers import Time
+from ._operator import operator_limits
 from ._options import Limits, sampling
 from ._output import Conversion, conversion
 from ._shards import Job, Part, Survey, deal, read_parts, survey
@@ -90,6 +91,7 @@ def read_videos(
     # A wrong argument should fail here and now, not be reported as a fault of every file.
     sampling(**sample)
     conversion(output)
+    limits = limits or operator_limits()
     opening = {"stream": stream, "seek": seek, "limits": limits, "storage_options": storage_options}
     job = Job({**opening, "threads": max(1, int(num_cpus))}, sample, output, on_error or _log)
     videos = _survey_on_cluster(_expand(paths), job, num_cpus)

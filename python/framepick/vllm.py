@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from vllm.multimodal.video_decoders import (
 
 import framepick
 
+from ._operator import operator_limits
+
 __all__ = ["register"]
 
 _NAME = "framepick"
@@ -37,6 +40,7 @@ def register() -> None:
     Models such as Qwen and GLM name their own loader and ignore `VLLM_VIDEO_LOADER_BACKEND`. When
     that variable is `framepick` they are given their loader's twin, so each keeps its policy.
     """
+    operator_limits()  # A mistyped limit should stop the server, not fail each request.
     registry = VIDEO_LOADER_REGISTRY
     chosen = envs.VLLM_VIDEO_LOADER_BACKEND == _NAME
     for name, loader in list(registry.name2class.items()):
@@ -142,19 +146,23 @@ def _load(
             wanted = sorted(set(adjust(video, wanted) if adjust else wanted))
             charge_sampled_frames(len(wanted), width, height)
             frames, indices = _read(video, wanted, recover)
-    except framepick.Error as error:
+    except (framepick.Error, TimeoutError) as error:
         # vLLM answers a ValueError with "bad request" and anything else with "server error".
-        hint = " (VLLM_MAX_IMAGE_PIXELS sets max_pixels)" if "max_pixels" in str(error) else ""
+        variables = " (VLLM_MAX_IMAGE_PIXELS and FRAMEPICK_MAX_PIXELS set max_pixels)"
+        hint = variables if "max_pixels" in str(error) else ""
         raise ValueError(f"Could not load the video: {error}{hint}") from error
     return frames, policy.create_hf_metadata(
         source=source, valid_frame_indices=indices, video_backend=label
     )
 
 
-def _limits() -> framepick.Limits | None:
-    """vLLM's pixel limit, so that it also holds while opening and if the picture grows later."""
-    max_pixels = envs.VLLM_MAX_IMAGE_PIXELS
-    return framepick.Limits(max_pixels=max_pixels) if max_pixels > 0 else None
+def _limits() -> framepick.Limits:
+    """With vLLM's pixel limit, so that it also holds while opening and if the picture grows."""
+    ceiling = envs.VLLM_MAX_IMAGE_PIXELS
+    if ceiling <= 0:
+        return operator_limits()
+    limits = operator_limits(framepick.Limits(max_pixels=ceiling))
+    return replace(limits, max_pixels=min(limits.max_pixels, ceiling))
 
 
 def _describe(video: framepick.Video) -> VideoSourceMetadata:

@@ -12,6 +12,7 @@ import numpy.typing as npt
 from .._drop_in import CACHE_BYTES, raising
 from .._errors import Error
 from .._numbers import frame_number
+from .._operator import operator_limits
 from .._output import Conversion
 from .._results import Frames
 from .._source import SourceLike
@@ -56,7 +57,13 @@ class VideoReader:
             raise DECORDError(f"framepick decodes on the CPU only, not on {ctx!r}")
         threads = num_threads if num_threads > 0 else None
         with raising(DECORDError):
-            self._video = Video(uri, threads=threads, on_damage="nearest", cache_bytes=CACHE_BYTES)
+            self._video = Video(
+                uri,
+                threads=threads,
+                on_damage="nearest",
+                limits=operator_limits(),
+                cache_bytes=CACHE_BYTES,
+            )
         self._output: Conversion = {}
         if width > 0 or height > 0:
             _, own_height, own_width, _ = self._video.shape

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from .._drop_in import CACHE_BYTES, raising
 from .._errors import Error, FormatError
+from .._operator import operator_limits
 from .._output import Conversion
 from .._results import Frames
 from .._source import SourceLike
@@ -77,6 +78,7 @@ class VideoDecoder:
                     stream=stream_index,
                     threads=num_ffmpeg_threads if num_ffmpeg_threads > 0 else None,
                     seek=seek_mode,
+                    limits=operator_limits(),
                     cache_bytes=CACHE_BYTES,
                 )
             except FormatError as error:
