@@ -37,7 +37,7 @@ def test_examples_run(page, encode, tmp_path, monkeypatch):
 
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs/python.md").read_text()
-    members = [name for name in vars(framepick.Video) if not name.startswith("_")]
+    members = [name for name in dir(framepick.Video) if not name.startswith("_")]
     fields = [*framepick.Metadata.__annotations__, *framepick.Limits.__annotations__]
     names = [*framepick.__all__, *members, *fields]
     assert [name for name in names if not re.search(rf"\b{name}\b", reference)] == []

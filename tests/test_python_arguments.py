@@ -134,3 +134,34 @@ def test_limits_are_checked_when_made():
     for bad in ({"max_pixels": -1}, {"timeout": -1}, {"timeout": float("nan")}):
         with pytest.raises(ValueError, match=next(iter(bad))):
             framepick.Limits(**bad)
+
+
+def test_slices_are_pythons(video):
+    ends = [None, 0, 3, -3, 100, -100, 101, -101, 10**30, -(10**30)]
+    steps = [None, 7, -1, -7, 10**30, -(10**30)]
+    for key in itertools.starmap(slice, itertools.product(ends, ends, steps)):
+        assert video._handle.select(video._numbered(key)).tolist() == list(range(100)[key])
+    with pytest.raises(ValueError, match="step"):
+        video[::0]
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda video: video.frames([0] * 601),
+        lambda video: video.serial([0] * 601),
+        lambda video: video.iter([0] * 601),
+        lambda video: video.frames_at([0] * 601),
+        lambda video: video.clips([0] * 7, 99),
+        lambda video: video.sample(1, min_frames=601),
+    ],
+)
+def test_every_request_obeys_max_frames(corpus, ask):
+    video = framepick.open(corpus("plain_h264.mp4"), limits=framepick.Limits(max_frames=600))
+    with pytest.raises(framepick.LimitError, match="max_frames"):
+        ask(video)
+
+
+def test_a_vast_minimum_is_refused_before_frames_are_listed(video):
+    with pytest.raises(framepick.LimitError, match="at most"):
+        video.sample(1, min_frames=10**8 - 1, size=(1, 1), format="gray")

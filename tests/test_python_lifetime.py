@@ -1,5 +1,6 @@
 """Closing, pickling, threads, signals and the interpreter's exit."""
 
+import gc
 import io
 import os
 import pickle
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -234,3 +236,43 @@ def test_a_fork_while_other_threads_decode(path):
 def test_importing_brings_no_host():
     hosts = {"torch", "pims", "PIL", "av", "ray", "vllm", "transformers", "typing_extensions"}
     assert not hosts & set(run("import sys, framepick; print(*sys.modules)").split())
+
+
+class OwnFile(io.BytesIO):
+    def __init__(self, path):
+        super().__init__(path.read_bytes())
+        self.video = framepick.open(self, threads=2)
+
+
+class Watcher:
+    def __init__(self, path):
+        self.video = framepick.open(path, progress=self.show)
+
+    def show(self, *_):
+        pass
+
+
+class Lister:
+    def __init__(self, path):
+        self.results = framepick.sample_many(self.paths(path), 1)
+        next(self.results)
+        self.video = framepick.open(path)
+
+    def paths(self, path):
+        yield from [path] * 100
+
+
+@pytest.mark.parametrize("kind", [OwnFile, Watcher, Lister])
+@pytest.mark.parametrize(
+    "use", [len, iter, lambda video: video.close(), lambda video: video.with_output(size=8).iter()]
+)
+def test_an_owner_that_its_video_calls_is_collected(path, kind, use):
+    gc.collect()
+    before, owner = set(os.listdir("/dev/fd")), kind(path)
+    owner.kept = use(owner.video)
+    if isinstance(owner.kept, Iterator):
+        next(owner.kept)
+    del owner
+    gc.collect()
+    assert set(os.listdir("/dev/fd")) == before
+    assert not any(type(each) is kind for each in gc.get_objects())

@@ -5,7 +5,9 @@ with framepick.open("talk.mp4") as video:
     last = video[-1]
 """
 
+from ._cache import VideoCache
 from ._errors import (
+    CancelledError,
     DamagedFrameError,
     DamageWarning,
     Error,
@@ -21,6 +23,7 @@ from ._results import Frames, Metadata, Plan, Run, Stats, Verification
 from ._video import Video, open
 
 __all__ = [
+    "CancelledError",
     "DamageWarning",
     "DamagedFrameError",
     "Error",
@@ -36,6 +39,7 @@ __all__ = [
     "Stats",
     "Verification",
     "Video",
+    "VideoCache",
     "__version__",
     "ffmpeg_version",
     "open",

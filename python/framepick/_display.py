@@ -12,8 +12,8 @@ from . import _native
 from ._errors import Error
 
 if TYPE_CHECKING:
+    from ._reader import Reader
     from ._results import Frames
-    from ._video import Video
 
 _MOST_TILES = 32
 _PREVIEW_TILES = 8
@@ -39,16 +39,17 @@ def frames_png(frames: Frames) -> bytes | None:
     return _native.contact_sheet(part + os.path.basename(name), tiles)
 
 
-def video_png(video: Video) -> bytes | None:
+def video_png(video: Reader) -> bytes | None:
     """A few cheap frames. A video that cannot give them is shown as text."""
     if video.closed:
         return None
     facts = video.metadata
     scale = min(1, _PREVIEW_SIDE / max(facts.height, facts.width))
     size = [max(1, round(side * scale)) for side in (facts.height, facts.width)]
+    plain: dict[str, Any] = {**dict.fromkeys(video._defaults), "size": size}
     slack = facts.duration / (4 * _PREVIEW_TILES)
     try:
-        return frames_png(video.sample(_PREVIEW_TILES, slack=slack, size=size))
+        return frames_png(video.sample(_PREVIEW_TILES, slack=slack, **plain))
     except (Error, OSError):
         return None
 

@@ -25,6 +25,10 @@ class StaleIndexError(Error):
     """The index was made from other content."""
 
 
+class CancelledError(Error):
+    """The call's `cancel` event was set. The video stays usable."""
+
+
 class DamageWarning(UserWarning):
     """A returned frame was concealed or replaced. Given once per video."""
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from . import _native, _output
-from ._errors import warn_of_damage
+from ._errors import CancelledError, warn_of_damage
+from ._loans import Loans
 from ._numbers import Time
-from ._options import Limits, OnDamage, Seek, open_options, sampling
+from ._options import Cancel, Limits, OnDamage, Seek, open_options, sampling, watching
 from ._results import Frames, assemble
 from ._source import SourceLike, StorageOptions, describe
 
@@ -35,13 +36,18 @@ def sample_many(
     on_damage: OnDamage = "raise",
     limits: Limits | None = None,
     storage_options: StorageOptions | None = None,
+    timeout: Time | None = None,
+    cancel: Cancel | None = None,
     **output: Unpack[_output.Conversion],
 ) -> Iterator[Frames | Exception]:
     """Yields, in order, each video's `Frames` or its error. Options are as in `open` and `sample`.
 
-    Only a few sources are taken ahead, so `sources` may be endless.
+    Only a few sources are taken ahead, so `sources` may be endless. `timeout` is for each video,
+    and `cancel` ends the whole loop.
     """
-    if isinstance(sources, (str, bytes, bytearray, os.PathLike)) or hasattr(sources, "read"):
+    if isinstance(sources, (str, bytes, bytearray, os.PathLike, Mapping)) or hasattr(
+        sources, "read"
+    ):
         raise TypeError("sources must be several videos, such as a list of paths")
     selection = sampling(count, fps, min_frames, max_frames, start, end, keyframes_only, slack)
     conversion = _output.conversion(output)
@@ -49,7 +55,10 @@ def sample_many(
         stream=stream, threads=threads, seek=seek, on_damage=on_damage, limits=limits
     )
     feed = _Feed(iter(sources), storage_options)
-    return _results(_native.SampleMany(feed.take, selection, conversion, options), feed, conversion)
+    loans = Loans()
+    watch = watching(timeout, cancel)
+    engine = _native.SampleMany(loans.lend(feed.take), selection, conversion, options, watch)
+    return _results(engine, feed, loans, conversion)
 
 
 class _Feed:
@@ -78,10 +87,12 @@ class _Feed:
 
 
 def _results(
-    engine: _native.SampleMany, feed: _Feed, output: _native.Output
+    engine: _native.SampleMany, feed: _Feed, loans: Loans, output: _native.Output
 ) -> Iterator[Frames | Exception]:
     try:
         while (result := engine.next()) is not None:
+            if isinstance(result, CancelledError):
+                raise result
             while isinstance(name := feed.taken.popleft(), Exception):
                 yield name
             if isinstance(result, Exception):
@@ -95,6 +106,7 @@ def _results(
             yield frames
     finally:
         engine.close()
+        loans.hand_over()
     yield from (error for error in feed.taken if isinstance(error, Exception))
     if feed.failure is not None:
         raise feed.failure

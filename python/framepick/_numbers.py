@@ -16,8 +16,6 @@ from ._errors import LimitError
 Indices: TypeAlias = Iterable[SupportsIndex] | slice
 Time: TypeAlias = SupportsFloat | str | timedelta
 
-# An endless generator must end in an error, not in swap.
-_LONGEST_REQUEST = 1 << 22
 _INT64_MAX = (1 << 63) - 1
 
 
@@ -81,21 +79,36 @@ def frame_number(value: Any) -> int:
     return number
 
 
-def frame_numbers(indices: Indices, num_frames: int) -> list[int]:
-    if isinstance(indices, slice):
-        return list(range(*indices.indices(num_frames)))
+def slice_fields(frames: slice) -> list[int | None]:
+    """Start, stop and step. One too big for the engine is as good as its biggest."""
+    return [
+        None if field is None else max(-_INT64_MAX, min(operator.index(field), _INT64_MAX))
+        for field in (frames.start, frames.stop, frames.step)
+    ]
+
+
+def frame_numbers(indices: Iterable[SupportsIndex], num_frames: int) -> list[int]:
     if is_scalar(indices):
         raise TypeError(f"expected a sequence of frame numbers, not {type(indices).__name__}")
     return [frame_number(index) for index in _bounded_list(indices, num_frames)]
 
 
-def times(seconds: Any, num_frames: int) -> list[float]:
+def times(seconds: Any, num_frames: int) -> tuple[list[float], float]:
+    """The times, and their `epsilon`."""
     values = [seconds] if is_scalar(seconds) else _bounded_list(seconds, num_frames)
-    return [time(value, "a time") for value in values]
+    return [time(value, "a time") for value in values], epsilon([seconds, *values])
+
+
+def epsilon(values: Iterable[Any]) -> float:
+    """How precisely these times are held. A float32 misses a frame's time by microseconds."""
+    dtypes = {getattr(value, "dtype", None) for value in values} - {None}
+    is_single = any("float32" in str(getattr(dtype, "name", dtype)).lower() for dtype in dtypes)
+    return float(np.finfo(np.float32).eps) if is_single else 0.0
 
 
 def _bounded_list(values: Any, num_frames: int) -> list[Any]:
-    longest = max(num_frames, _LONGEST_REQUEST)
+    """An endless generator must end in an error, not in swap."""
+    longest = max(num_frames, _native.LONGEST_REQUEST)
     if getattr(values, "ndim", 1) != 1:
         raise ValueError(f"expected one axis, not an array of shape {tuple(values.shape)}")
     if not (isinstance(values, range) and values[longest:]):

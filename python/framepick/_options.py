@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 from . import _native
 from ._index import Index
-from ._numbers import Time, natural, real, time
+from ._loans import Lend, keep
+from ._numbers import Time, epsilon, natural, real, time, times
 
 Seek: TypeAlias = Literal["exact", "verified", "approximate"]
 OnDamage: TypeAlias = Literal["raise", "nearest"]
 IndexLike: TypeAlias = Index | str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int, int], object]
+Rule: TypeAlias = Literal["displayed", "nearest", "next"]
+
+
+class Cancel(Protocol):
+    """An event, such as `threading.Event`."""
+
+    def is_set(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -36,11 +44,20 @@ class Limits:
     def __post_init__(self) -> None:
         for name in _native.DEFAULT_LIMITS:
             object.__setattr__(self, name, natural(getattr(self, name), name))
-        if self.timeout is not None:
-            seconds = time(self.timeout, "timeout")
-            if not seconds >= 0:
-                raise ValueError(f"timeout must be at least 0 seconds, not {seconds}")
-            object.__setattr__(self, "timeout", seconds)
+        object.__setattr__(self, "timeout", _timeout(self.timeout))
+
+
+def _timeout(value: Time | None) -> float | None:
+    seconds = None if value is None else time(value, "timeout")
+    if seconds is not None and not seconds >= 0:
+        raise ValueError(f"timeout must be at least 0 seconds, not {seconds}")
+    return seconds
+
+
+def watching(timeout: Time | None, cancel: Cancel | None) -> _native.Watch:
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise TypeError(f"cancel must be a threading.Event, not {type(cancel).__name__}")
+    return _timeout(timeout), None if cancel is None else cancel.is_set
 
 
 def in_data_loader_worker() -> bool:
@@ -59,6 +76,7 @@ def open_options(
     cache_bytes: int | None = None,
     index: IndexLike | None = None,
     progress: Progress | None = None,
+    lend: Lend = keep,
 ) -> _native.Options:
     if limits is not None and not isinstance(limits, Limits):
         raise TypeError(f"limits must be a framepick.Limits, not {type(limits).__name__}")
@@ -77,8 +95,16 @@ def open_options(
         cache_bytes=None if cache_bytes is None else natural(cache_bytes, "cache_bytes"),
         index=index._handle if isinstance(index, Index) else None,
         index_path=None if index is None or isinstance(index, Index) else os.fsdecode(index),
-        progress=progress,
+        progress=None if progress is None else lend(progress),
     )
+
+
+def timing(
+    seconds: Iterable[Time] | Time, rule: Rule, tolerance: Time | None, num_frames: int
+) -> _native.Selection:
+    values, precision = times(seconds, num_frames)
+    within = None if tolerance is None else time(tolerance, "tolerance")
+    return _native.Selection.times(values, rule, within, precision)
 
 
 def sampling(
@@ -100,4 +126,5 @@ def sampling(
         end=None if end is None else time(end, "end"),
         keyframes_only=bool(keyframes_only),
         slack=time(slack, "slack"),
+        epsilon=epsilon([start, end]),
     )

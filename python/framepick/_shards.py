@@ -70,7 +70,7 @@ class Survey(Part):
     group_starts: NDArray[np.intp]
     """Positions in `frames`."""
     group_costs: NDArray[np.float64]
-    """Pixels to decode and convert, roughly."""
+    """Nanoseconds to decode and convert, as the planner guesses them."""
 
 
 def survey(path: str, job: Job) -> Survey | Exception:
@@ -79,16 +79,12 @@ def survey(path: str, job: Job) -> Survey | Exception:
         with job.open(path) as video:
             frames = job.select(video)
             empty = video.frames([], **job.output).data
-            index, metadata = video.index.to_bytes(), video.metadata
-            entries = np.union1d([0], video.keyframes)
+            index = video.index.to_bytes()
+            firsts, costs = video._handle.run_costs(video._numbered(frames))
     except _FILE_ERRORS as error:
         return error
-    entry_of_frame = entries[np.searchsorted(entries, frames, "right") - 1]
-    used, starts, counts = np.unique(entry_of_frame, return_index=True, return_counts=True)
-    pictures = frames[starts + counts - 1] - used + 1 + counts
     frame_bytes = int(np.prod(empty.shape[1:])) * empty.itemsize
-    costs = pictures.astype(np.float64) * (metadata.width * metadata.height)
-    return Survey(path, index, frames, frame_bytes, starts, costs)
+    return Survey(path, index, frames, frame_bytes, np.searchsorted(frames, firsts), costs)
 
 
 def deal(videos: list[Survey], tasks: int) -> list[list[Part]]:
@@ -152,14 +148,9 @@ def _pictures(
     video: Video, frames: NDArray[np.int64], job: Job, errors: list[Exception]
 ) -> Iterator[tuple[int, NDArray[Any]]]:
     """Each frame that has a picture. The errors of the others are added to `errors`."""
-    done = 0
-    try:
-        for picture in video.iter(frames, **job.output):
-            yield frames[done], picture
-            done += 1
-    except DamagedFrameError:
-        for frame in frames[done:]:
-            try:
-                yield frame, video.frame(frame, **job.output).data[0]
-            except DamagedFrameError as error:
-                errors.append(error)
+    pictures = video.iter(frames, **job.output)
+    for frame in frames:
+        try:
+            yield frame, next(pictures)
+        except DamagedFrameError as error:
+            errors.append(error)

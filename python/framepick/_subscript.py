@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._numbers import frame_numbers, is_scalar
+from ._numbers import is_scalar
 
 if TYPE_CHECKING:
-    from ._video import Video
+    from ._reader import Reader
 
 
-def subscript(video: Video, key: tuple[Any, ...]) -> Any:
+def subscript(video: Reader, key: tuple[Any, ...]) -> Any:
     key = _with_every_axis(key, video.ndim)
     position = next(i for i, part in enumerate(key) if part is not None)
     before, frames, after = key[:position], key[position], key[position + 1 :]
@@ -44,15 +44,16 @@ def _axes_taken(part: Any) -> int:
     return part.ndim if isinstance(part, np.ndarray) and part.dtype == np.bool_ else 1
 
 
-def _cut_each(video: Video, frames: slice, key: tuple[Any, ...]) -> Any:
+def _cut_each(video: Reader, frames: slice, key: tuple[Any, ...]) -> Any:
     """Cuts frame by frame, so that one row of a long video takes the memory of the rows alone."""
-    indices = frame_numbers(frames, len(video))
-    frame_shape = video.shape[1:]
+    num_frames, *frame_shape = video.shape
+    count = len(range(num_frames)[frames])
     cut_shape = np.broadcast_to(np.uint8(0), frame_shape)[key].shape
-    if cut_shape == frame_shape:
-        return video[indices][(slice(None), *key)]
-    video._check_output_size(len(indices) * int(np.prod(cut_shape)))
-    result = np.empty((len(indices), *cut_shape), video.dtype)
-    for row, frame in enumerate(video.iter(indices)):
+    if count == 1 or list(cut_shape) == frame_shape:
+        return video[frames][(slice(None), *key)]
+    video._check_output_size(count * int(np.prod(cut_shape)) * video.dtype.itemsize)
+    result = np.empty((count, *cut_shape), video.dtype)
+    for row, frame in zip(range(count), video.iter(frames), strict=False):
         result[row] = frame[key]
-    return result
+    # Reading may have corrected the frame count, and with it what the slice means.
+    return result if len(video) == num_frames else _cut_each(video, frames, key)

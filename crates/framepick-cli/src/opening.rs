@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use framepick::{IndexSource, OnDamage, Options, Seek, Source, Video};
+use framepick::{IndexSource, OnDamage, Options, Seek, Source, Spelled, Video};
 
 use crate::console::Watcher;
 use crate::failure::{Failure, Result};
@@ -24,6 +24,15 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
+/// Parses one of a setting's spellings, which help and completions then list.
+pub(crate) fn spelled<T>() -> impl TypedValueParser<Value = T>
+where
+    T: Spelled + std::str::FromStr<Err = framepick::Error> + Send + Sync,
+{
+    let names = T::SPELLINGS.iter().map(|&(name, _)| name);
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Opening")]
 pub(crate) struct Opening {
@@ -34,13 +43,13 @@ pub(crate) struct Opening {
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroUsize>,
     /// How frames are counted: the cheapest sure way, by decoding all, or by estimate [default: exact]
-    #[arg(long, value_name = "MODE", value_parser = one_of::<Seek>(&["exact", "verified", "approximate"]))]
+    #[arg(long, value_name = "MODE", value_parser = spelled::<Seek>())]
     pub(crate) seek: Option<Seek>,
     /// A saved index to use; it is written there if missing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     index: Option<PathBuf>,
     /// For a frame with no picture: fail, or take the nearest good frame [default: raise]
-    #[arg(long, value_name = "ACTION", value_parser = one_of::<OnDamage>(&["raise", "nearest"]))]
+    #[arg(long, value_name = "ACTION", value_parser = spelled::<OnDamage>())]
     on_damage: Option<OnDamage>,
     /// Give up when opening or decoding takes longer than this
     #[arg(long, value_name = "TIME", value_parser = duration)]

@@ -5,12 +5,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use framepick::{Crop, IndexSource, Sample, Size};
+use framepick::{Clips, Crop, IndexSource, Sample, Size, Slice, Times};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
+use crate::call::Observer;
+use crate::errors;
 use crate::index::Index;
-use crate::{call, errors};
 
 fn parse<T: FromStr<Err = framepick::Error>>(py: Python<'_>, text: &str) -> PyResult<T> {
     text.parse().map_err(|error| errors::to_python(py, &error))
@@ -43,16 +44,33 @@ impl From<Limits> for framepick::Limits {
         limits.max_frames = given.max_frames;
         limits.max_output_bytes = given.max_output_bytes;
         limits.max_spool_bytes = given.max_spool_bytes;
-        // A time too long to represent, such as infinity, is no limit.
-        limits.timeout = given
-            .timeout
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        limits.timeout = time_limit(given.timeout);
         limits
     }
 }
 
+/// A time too long to represent, such as infinity, is no limit.
+fn time_limit(seconds: Option<f64>) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds?).ok()
+}
+
+/// A read's `timeout`, and the `is_set` of its `cancel`.
+#[derive(FromPyObject)]
+pub struct Watch(Option<f64>, Option<Py<PyAny>>);
+
+impl Watch {
+    /// The time limit, and an observer to use in place of `usual`.
+    pub fn split(self, usual: &Observer) -> (Option<Duration>, Option<Arc<Observer>>) {
+        let observer = self.1.map(|is_cancelled| Observer {
+            progress: usual.progress.clone(),
+            is_cancelled: Some(Arc::new(is_cancelled)),
+        });
+        (time_limit(self.0), observer.map(Arc::new))
+    }
+}
+
 #[pyclass(frozen, module = "framepick._native")]
-pub struct Options(pub framepick::Options);
+pub struct Options(pub framepick::Options, pub Observer);
 
 #[pymethods]
 impl Options {
@@ -83,8 +101,12 @@ impl Options {
         options.index = index
             .map(|index| IndexSource::Loaded(index.0.clone()))
             .or(index_path.map(IndexSource::File));
-        options.observer = Some(Arc::new(call::Observer { progress }));
-        Ok(Self(options))
+        let observer = Observer {
+            progress: progress.map(Arc::new),
+            is_cancelled: None,
+        };
+        options.observer = Some(Arc::new(observer.clone()));
+        Ok(Self(options, observer))
     }
 }
 
@@ -151,31 +173,45 @@ impl Selection {
     }
 
     #[staticmethod]
-    #[pyo3(signature = (seconds, rule, tolerance))]
+    fn slice(
+        py: Python<'_>,
+        start: Option<i64>,
+        stop: Option<i64>,
+        step: Option<i64>,
+    ) -> PyResult<Self> {
+        let slice = Slice::new(start, stop, step).map_err(|error| errors::to_python(py, &error))?;
+        Ok(Self(slice.into()))
+    }
+
+    #[staticmethod]
     fn times(
         py: Python<'_>,
         seconds: Vec<f64>,
         rule: &str,
         tolerance: Option<f64>,
+        epsilon: f64,
     ) -> PyResult<Self> {
-        Ok(Self(framepick::Selection::Times {
-            seconds,
-            rule: parse(py, rule)?,
-            tolerance,
-        }))
+        let mut times = Times::new(seconds);
+        (times.rule, times.tolerance, times.epsilon) = (parse(py, rule)?, tolerance, epsilon);
+        Ok(Self(times.into()))
     }
 
     #[staticmethod]
-    fn clips(starts: Vec<i64>, length: usize, stride: usize) -> Self {
-        Self(framepick::Selection::Clips {
-            starts,
-            length,
-            stride,
-        })
+    fn clips(
+        py: Python<'_>,
+        starts: Vec<i64>,
+        length: usize,
+        stride: usize,
+        slack: f64,
+        short: &str,
+    ) -> PyResult<Self> {
+        let mut clips = Clips::new(starts, length);
+        (clips.stride, clips.slack, clips.short) = (stride, slack, parse(py, short)?);
+        Ok(Self(clips.into()))
     }
 
     #[staticmethod]
-    #[pyo3(signature = (*, count, fps, min_frames, max_frames, start, end, keyframes_only, slack))]
+    #[pyo3(signature = (*, count, fps, min_frames, max_frames, start, end, keyframes_only, slack, epsilon))]
     #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
     fn sample(
         count: Option<usize>,
@@ -186,6 +222,7 @@ impl Selection {
         end: Option<f64>,
         keyframes_only: bool,
         slack: f64,
+        epsilon: f64,
     ) -> Self {
         let mut sample = Sample::default();
         sample.count = count;
@@ -196,6 +233,7 @@ impl Selection {
         sample.end = end;
         sample.keyframes_only = keyframes_only;
         sample.slack = slack;
+        sample.epsilon = epsilon;
         Self(sample.into())
     }
 }

@@ -1,6 +1,7 @@
 //! Running the engine without the GIL, while Ctrl-C and progress callbacks still work.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use framepick::Stage;
 use pyo3::prelude::*;
@@ -40,9 +41,11 @@ fn has_raised() -> bool {
     RAISED.with_borrow(Option::is_some)
 }
 
-/// Relays signals to the engine, and its progress to Python.
+/// Relays signals and cancellation to the engine, and its progress to Python.
+#[derive(Clone, Default)]
 pub struct Observer {
-    pub progress: Option<Py<PyAny>>,
+    pub progress: Option<Arc<Py<PyAny>>>,
+    pub is_cancelled: Option<Arc<Py<PyAny>>>,
 }
 
 impl framepick::Observer for Observer {
@@ -57,7 +60,8 @@ impl framepick::Observer for Observer {
                 Ok(())
             });
         }
-        has_raised()
+        let ask = |is_set: &Arc<Py<PyAny>>| back(|py| is_set.call0(py)?.is_truthy(py));
+        self.is_cancelled.as_ref().and_then(ask) == Some(true) || has_raised()
     }
 
     fn progress(&self, stage: Stage, done: u64, total: u64) {

@@ -15,6 +15,7 @@ mod own {
     super::import_exception!(framepick._errors, DamagedFrameError);
     super::import_exception!(framepick._errors, LimitError);
     super::import_exception!(framepick._errors, StaleIndexError);
+    super::import_exception!(framepick._errors, CancelledError);
 }
 
 const ENOENT: i32 = 2;
@@ -45,6 +46,7 @@ pub fn to_python(py: Python<'_>, error: &Error) -> PyErr {
         ErrorKind::OutOfRange => PyIndexError::new_err(message),
         ErrorKind::InvalidArgument => PyValueError::new_err(message),
         ErrorKind::Timeout => PyTimeoutError::new_err(message),
+        ErrorKind::Cancelled => own::CancelledError::new_err(message),
         _ => own::Error::new_err(message),
     }
 }

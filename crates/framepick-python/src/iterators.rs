@@ -6,7 +6,7 @@ use framepick::Frames;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::arguments::{Options, Output, Selection};
+use crate::arguments::{Options, Output, Selection, Watch};
 use crate::held::Held;
 use crate::results::{self, Batch};
 use crate::source::Source;
@@ -80,6 +80,7 @@ impl SampleMany {
         selection: &Selection,
         output: &Output,
         options: &Options,
+        watch: Watch,
     ) -> PyResult<Self> {
         let next_source = move |py: Python<'_>| {
             let source: Option<Py<Source>> = take.call0(py)?.extract(py)?;
@@ -87,7 +88,17 @@ impl SampleMany {
         };
         let sources = std::iter::from_fn(move || call::back(&next_source).flatten()).fuse();
         let (selection, output) = (selection.0.clone(), output.inner.clone());
-        let start = || framepick::sample_many(sources, selection, output, options.0.clone());
+        let (timeout, observer) = watch.split(&options.1);
+        let start = || {
+            let mut many = framepick::sample_many(sources, selection, output, options.0.clone());
+            if let Some(timeout) = timeout {
+                many = many.with_timeout(timeout);
+            }
+            match observer {
+                Some(observer) => many.with_observer(observer),
+                None => many,
+            }
+        };
         Ok(Self(Stepped::new(call::run(py, || Ok(start()))?)))
     }
 

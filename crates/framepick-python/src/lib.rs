@@ -15,6 +15,7 @@ mod source;
 mod video;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
@@ -30,6 +31,11 @@ fn parse_time(py: Python<'_>, text: &str) -> PyResult<f64> {
 }
 
 #[pyfunction]
+fn videos_in(py: Python<'_>, location: PathBuf) -> PyResult<Vec<PathBuf>> {
+    call::run(py, || framepick::videos_in(&location))
+}
+
+#[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| framepick_cli::run(arguments))
 }
@@ -41,6 +47,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     atexit.call_method1("register", (wrap_pyfunction!(gate::close, module)?,))?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DEFAULT_LIMITS", arguments::default_limits(module.py())?)?;
+    module.add("LONGEST_REQUEST", framepick::Selection::LONGEST)?;
+    module.add("VIDEO_EXTENSIONS", framepick::VIDEO_EXTENSIONS)?;
+    module.add_function(wrap_pyfunction!(videos_in, module)?)?;
     module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;
     module.add_function(wrap_pyfunction!(parse_time, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;

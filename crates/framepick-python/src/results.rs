@@ -1,6 +1,6 @@
 //! The engine's results as NumPy arrays, tuples and dicts.
 
-use framepick::{Dtype, FrameInfo, Frames, Metadata, Pixels, Plan, Plane, Run, Verification};
+use framepick::{Dtype, FrameInfo, Frames, Pixels, Plan, Plane, Run, Verification};
 use numpy::ndarray::ArrayViewMut4;
 use numpy::{Element, IntoPyArray, PyArray1, PyArray4};
 use pyo3::prelude::*;
@@ -85,16 +85,6 @@ pub fn plane(py: Python<'_>, plane: Plane) -> PyResult<Bound<'_, PyAny>> {
     let dtype = format!("u{}", plane.bytes_per_sample);
     let samples = plane.data.into_pyarray(py).call_method1("view", (dtype,))?;
     samples.call_method1("reshape", (plane.height, plane.width))
-}
-
-pub fn metadata<'py>(py: Python<'py>, metadata: &Metadata) -> PyResult<Bound<'py, PyDict>> {
-    Ok(fields! {
-        py, metadata,
-        width, height, num_frames, fps, duration, start_time, time_base, codec, container, stream,
-        pixel_format, bit_depth, rotation, mirrored, pixel_aspect,
-        color_range, color_space, color_primaries, color_transfer,
-        bit_rate, header_num_frames, header_fps, header_duration,
-    })
 }
 
 pub fn plan<'py>(py: Python<'py>, plan: &Plan) -> PyResult<Bound<'py, PyDict>> {

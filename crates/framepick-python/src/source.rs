@@ -52,11 +52,13 @@ impl Source {
     }
 
     #[staticmethod]
-    fn buffer(data: Bound<'_, PyArray1<u8>>) -> PyResult<Self> {
+    fn buffer(data: Bound<'_, PyArray1<u8>>, name: Option<String>) -> PyResult<Self> {
         // SAFETY: the slice is only used for its address and length.
         let bytes = NonNull::from(unsafe { data.as_slice() }?);
         let _owner = data.unbind();
-        Ok(framepick::Source::bytes(Buffer { bytes, _owner }).into())
+        let source = framepick::Source::bytes(Buffer { bytes, _owner });
+        let name = name.unwrap_or_else(|| source.name());
+        Ok(source.named(name).into())
     }
 
     #[staticmethod]

@@ -5,8 +5,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arguments::{Options, Output, Selection};
-use crate::call;
+use crate::arguments::{Options, Output, Selection, Watch};
+use crate::call::{self, Observer};
 use crate::held::Held;
 use crate::index::Index;
 use crate::iterators::FrameIter;
@@ -17,6 +17,7 @@ use crate::source::Source;
 pub struct Video {
     name: String,
     video: Held<framepick::Video>,
+    observer: Held<Observer>,
 }
 
 impl Video {
@@ -48,6 +49,25 @@ impl Video {
         Ok(Self {
             name: video.name().to_owned(),
             video: Held::new(video),
+            observer: Held::new(options.1.clone()),
+        })
+    }
+
+    /// A handle for one request.
+    fn watched(&self, py: Python<'_>, watch: Watch) -> PyResult<Self> {
+        let mut video = self.peek(py, Clone::clone)?;
+        let usual = self.observer.peek(py, Clone::clone).unwrap_or_default();
+        let (timeout, observer) = watch.split(&usual);
+        if let Some(timeout) = timeout {
+            video = video.with_timeout(timeout);
+        }
+        if let Some(observer) = observer {
+            video = video.with_observer(observer);
+        }
+        Ok(Self {
+            name: self.name.clone(),
+            video: Held::new(video),
+            observer: Held::new(usual),
         })
     }
 
@@ -55,8 +75,11 @@ impl Video {
         self.peek(py, |video| video.len())
     }
 
-    fn metadata<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        results::metadata(py, &self.peek(py, |video| video.metadata())?)
+    fn metadata<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(
+            py,
+            &self.peek(py, |video| video.metadata())?,
+        )?)
     }
 
     fn timestamps<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
@@ -156,6 +179,16 @@ impl Video {
         results::plan(py, &self.work(py, |video| video.plan(&selection.0))?)
     }
 
+    fn run_costs<'py>(
+        &self,
+        py: Python<'py>,
+        selection: &Selection,
+    ) -> PyResult<(Array<'py, i64>, Array<'py, f64>)> {
+        let runs = self.work(py, |video| video.run_costs(&selection.0))?;
+        let (firsts, costs): (_, Vec<_>) = runs.into_iter().unzip();
+        Ok((results::numbers(py, firsts), costs.into_pyarray(py)))
+    }
+
     fn verify<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         results::verification(py, &self.work(py, |video| video.verify())?)
     }
@@ -170,5 +203,6 @@ impl Video {
 
     fn close(&self, py: Python<'_>) {
         self.video.set(py, None);
+        self.observer.set(py, None);
     }
 }

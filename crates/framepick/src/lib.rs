@@ -27,6 +27,7 @@ mod control;
 mod convert;
 mod decode;
 mod error;
+mod folder;
 mod frames;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
@@ -38,18 +39,21 @@ mod pixels;
 mod plan;
 mod select;
 mod source;
+mod spelling;
 mod threads;
 mod video;
 
 pub use control::{Observer, Stage, Stats};
 pub use convert::{Crop, Dtype, Format, Interpolation, Layout, Output, Size};
 pub use error::{Error, ErrorKind, Result};
+pub use folder::{VIDEO_EXTENSIONS, videos_in};
 pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
 pub use frames::{FrameInfo, Frames};
 pub use index::{Index, IndexKind};
 pub use limits::Limits;
 pub use options::{IndexSource, OnDamage, Options, Seek};
 pub use pixels::Pixels;
-pub use select::{Rule, Sample, Selection, parse_time};
+pub use select::{Clips, Rule, Sample, Selection, Short, Slice, Times, parse_time};
 pub use source::Source;
+pub use spelling::Spelled;
 pub use video::{FrameIter, Metadata, Plan, Run, SampleMany, Verification, Video, sample_many};

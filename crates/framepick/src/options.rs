@@ -1,13 +1,12 @@
 //! How a video is opened.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::control::{Control, Observer};
-use crate::error::{Error, Result, choose};
+use crate::control::Observer;
 use crate::index::Index;
 use crate::limits::Limits;
+use crate::spelling::spelled;
 
 /// How much work opening does to learn where the frames are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,33 +77,5 @@ impl Default for Options {
     }
 }
 
-impl Options {
-    pub(crate) fn control(&self) -> Control {
-        Control::new(self.observer.clone(), self.limits.timeout)
-    }
-}
-
-impl FromStr for Seek {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let choices = [
-            ("exact", Self::Exact),
-            ("verified", Self::Verified),
-            ("approximate", Self::Approximate),
-        ];
-        choose("seek", text, &choices)
-    }
-}
-
-impl FromStr for OnDamage {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        choose(
-            "on_damage",
-            text,
-            &[("raise", Self::Raise), ("nearest", Self::Nearest)],
-        )
-    }
-}
+spelled!(Seek, "seek", "exact" => Exact, "verified" => Verified, "approximate" => Approximate);
+spelled!(OnDamage, "on_damage", "raise" => Raise, "nearest" => Nearest);

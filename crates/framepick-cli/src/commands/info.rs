@@ -107,33 +107,10 @@ fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, S
 }
 
 fn as_json(video: &Video, index: &str) -> Value {
-    let facts = video.metadata();
-    json!({
-        "source": video.name(),
-        "width": facts.width,
-        "height": facts.height,
-        "num_frames": facts.num_frames,
-        "num_keyframes": video.keyframes().len(),
-        "fps": facts.fps,
-        "duration": facts.duration,
-        "start_time": facts.start_time,
-        "codec": facts.codec,
-        "container": facts.container,
-        "stream": facts.stream,
-        "pixel_format": facts.pixel_format,
-        "bit_depth": facts.bit_depth,
-        "rotation": facts.rotation,
-        "mirrored": facts.mirrored,
-        "pixel_aspect": facts.pixel_aspect,
-        "color_range": facts.color_range,
-        "color_space": facts.color_space,
-        "color_primaries": facts.color_primaries,
-        "color_transfer": facts.color_transfer,
-        "bit_rate": facts.bit_rate,
-        "header_num_frames": facts.header_num_frames,
-        "header_fps": facts.header_fps,
-        "header_duration": facts.header_duration,
-        "index_kind": index,
-        "fallbacks": video.stats().fallbacks,
-    })
+    let mut all = json!(video.metadata());
+    all["source"] = json!(video.name());
+    all["num_keyframes"] = json!(video.keyframes().len());
+    all["index_kind"] = json!(index);
+    all["fallbacks"] = json!(video.stats().fallbacks);
+    all
 }

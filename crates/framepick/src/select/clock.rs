@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 
 /// Reads seconds (`90`), minutes and seconds (`1:30`) or hours, minutes and seconds (`00:01:30.5`).
+/// The last may also be spelled as in subtitles: `00:01:30,500`.
 ///
 /// ```
 /// assert_eq!(framepick::parse_time("1:30.5")?, 90.5);
@@ -10,8 +11,10 @@ use crate::error::{Error, Result};
 /// ```
 pub fn parse_time(text: &str) -> Result<f64> {
     let refuse = |why: &str| Error::invalid(format!("{text:?} is not a time: {why}"));
-    let fields: Vec<_> = text.trim().split(':').collect();
-    if text.contains(',') {
+    let pointed = text.trim().replacen(',', ".", 1);
+    let fields: Vec<_> = pointed.split(':').collect();
+    let is_subtitle = |(_, after): (&str, &str)| fields.len() == 3 && after.len() == 3;
+    if !text.trim().split_once(',').is_none_or(is_subtitle) {
         return Err(refuse(
             "a comma is ambiguous; write decimals with a point, as in 1.5",
         ));
@@ -50,6 +53,7 @@ mod tests {
             ("90", 90.0),
             (" 1:30 ", 90.0),
             ("00:01:30.5", 90.5),
+            ("00:01:30,500", 90.5),
             (".5", 0.5),
             ("100:00", 6000.0),
         ] {
@@ -61,6 +65,9 @@ mod tests {
     fn names_the_cause_of_a_refusal() {
         let cases = [
             ("1,5", "comma"),
+            ("1,500", "comma"),
+            ("00:00:01,5", "comma"),
+            ("00:00:01.2,500", "write"),
             ("00:01:30:12", "timecode"),
             ("1:75", "below 60"),
             ("1.5:30", "write"),

@@ -1,16 +1,22 @@
 //! Which frames a request means. Pure.
 
+mod clips;
 mod clock;
+mod footage;
+mod rounding;
 mod sample;
 mod slack;
+mod slice;
 mod times;
 
+pub use clips::{Clips, Short};
 pub use clock::parse_time;
+pub(crate) use footage::Footage;
 pub use sample::Sample;
-pub use times::Rule;
+pub use slice::Slice;
+pub use times::{Rule, Times};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::Table;
 use crate::limits::Limits;
 
 /// Times this close count as equal, so that `0.1 * 3` finds the frame at 0.3 s.
@@ -42,6 +48,12 @@ pub enum Selection {
         /// The step from one frame of a clip to the next.
         stride: usize,
     },
+    /// A slice. Unlike a list made from it, it follows a frame count that changes during the read.
+    Slice(Slice),
+    /// Times with all their settings.
+    TimesWith(Times),
+    /// Clips with all their settings.
+    ClipsWith(Clips),
 }
 
 impl From<Sample> for Selection {
@@ -50,29 +62,74 @@ impl From<Sample> for Selection {
     }
 }
 
+impl From<Slice> for Selection {
+    fn from(slice: Slice) -> Self {
+        Self::Slice(slice)
+    }
+}
+
+impl From<Times> for Selection {
+    fn from(times: Times) -> Self {
+        Self::TimesWith(times)
+    }
+}
+
+impl From<Clips> for Selection {
+    fn from(clips: Clips) -> Self {
+        Self::ClipsWith(clips)
+    }
+}
+
 impl Selection {
-    pub(crate) fn resolve(&self, table: &Table, limits: &Limits) -> Result<Vec<usize>> {
-        match self {
+    /// The most frames that clips or [`Sample::min_frames`] may make of a video that has fewer.
+    /// Each costs memory however small its pixels are.
+    pub const LONGEST: usize = 1 << 22;
+
+    pub(crate) fn resolve(&self, footage: &impl Footage, limits: &Limits) -> Result<Vec<usize>> {
+        let count = footage.len();
+        let frames = match self {
             Self::Frames(numbers) => numbers
                 .iter()
-                .map(|&number| frame_number(number, table.len()))
-                .collect(),
-            Self::Times {
-                seconds,
+                .map(|&number| frame_number(number, count))
+                .collect::<Result<_>>()?,
+            Self::Slice(slice) => slice.numbers(count).collect(),
+            Self::Sample(sample) => sample.resolve(footage, limits)?,
+            Self::TimesWith(times) => times.resolve(footage)?,
+            Self::ClipsWith(clips) => clips.resolve(footage, limits)?,
+            &Self::Times {
+                ref seconds,
                 rule,
                 tolerance,
-            } => times::resolve(&table.timeline, seconds, *rule, *tolerance),
-            Self::Sample(sample) => sample.resolve(table, limits),
-            Self::Clips {
-                starts,
+            } => Times {
+                rule,
+                tolerance,
+                ..Times::new(seconds.clone())
+            }
+            .resolve(footage)?,
+            &Self::Clips {
+                ref starts,
                 length,
                 stride,
-            } => {
-                limits.check_frames(starts.len().saturating_mul(*length) as u64)?;
-                clips(starts, *length, *stride, table.len())
+            } => Clips {
+                stride,
+                ..Clips::new(starts.clone(), length)
             }
-        }
+            .resolve(footage, limits)?,
+        };
+        limits.check_frames(frames.len() as u64)?;
+        Ok(frames)
     }
+}
+
+/// Refuses, before they are listed, too many frames that a few numbers ask for.
+fn check_made_count(asked: usize, in_video: usize, limits: &Limits) -> Result<()> {
+    limits.check_frames(asked as u64)?;
+    let most = in_video.max(Selection::LONGEST);
+    if asked > most {
+        let message = format!("a request may name at most {most} frames, not {asked}");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
 }
 
 pub(crate) fn frame_number(number: i64, count: usize) -> Result<usize> {
@@ -90,25 +147,4 @@ pub(crate) fn frame_number(number: i64, count: usize) -> Result<usize> {
                 format!("frame {number} is out of range: the video has {count} frames"),
             )
         })
-}
-
-fn clips(starts: &[i64], length: usize, stride: usize, count: usize) -> Result<Vec<usize>> {
-    if length == 0 || stride == 0 {
-        return Err(Error::invalid(
-            "a clip's length and stride must be at least 1",
-        ));
-    }
-    let mut frames = Vec::new();
-    for &start in starts {
-        let first = frame_number(start, count)?;
-        let last = (length - 1).saturating_mul(stride).saturating_add(first);
-        if last >= count {
-            let message = format!(
-                "the clip from frame {start} ends at frame {last}: the video has {count} frames"
-            );
-            return Err(Error::new(ErrorKind::OutOfRange, message));
-        }
-        frames.extend((first..=last).step_by(stride));
-    }
-    Ok(frames)
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::{SAME_TIME, slack, times};
+use super::footage::Footage;
+use super::rounding::snap;
+use super::{SAME_TIME, check_made_count, slack, times};
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::{Table, Timeline};
 use crate::limits::Limits;
 
 /// Evenly spread frames, the first and the last included. Start from [`Sample::count`] or
@@ -28,6 +29,8 @@ pub struct Sample {
     pub keyframes_only: bool,
     /// Let each frame move by up to this many seconds, to the frame cheapest to decode.
     pub slack: f64,
+    /// The precision of `start` and `end`, as in [`Times::epsilon`](super::Times::epsilon).
+    pub epsilon: f64,
 }
 
 impl Default for Sample {
@@ -41,6 +44,7 @@ impl Default for Sample {
             end: None,
             keyframes_only: false,
             slack: 0.0,
+            epsilon: 0.0,
         }
     }
 }
@@ -62,10 +66,10 @@ impl Sample {
         }
     }
 
-    pub(super) fn resolve(&self, table: &Table, limits: &Limits) -> Result<Vec<usize>> {
+    pub(super) fn resolve(&self, footage: &dyn Footage, limits: &Limits) -> Result<Vec<usize>> {
         self.check()?;
-        limits.check_frames(self.min_frames as u64)?;
-        let range = self.range(&table.timeline)?;
+        check_made_count(self.min_frames, footage.len(), limits)?;
+        let (timeline, range) = (footage.timeline(), self.range(footage)?);
         let clamp = |count: usize| {
             count.clamp(
                 self.min_frames.max(1),
@@ -76,14 +80,10 @@ impl Sample {
         let mut frames = match (self.count, self.fps) {
             (Some(count), _) => by_number(count),
             (_, Some(fps)) => {
-                let seconds = table.timeline.time(range.end - 1)
-                    + table.timeline.duration(range.end - 1)
-                    - table.timeline.time(range.start);
-                let frames = spread_in_time(
-                    &table.timeline,
-                    &range,
-                    clamp((seconds * fps).round() as usize),
-                );
+                let seconds = timeline.time(range.end - 1) + timeline.duration(range.end - 1)
+                    - timeline.time(range.start);
+                let frames =
+                    spread_in_time(footage, &range, clamp((seconds * fps).round() as usize));
                 if frames.len() < self.min_frames {
                     by_number(0)
                 } else {
@@ -91,7 +91,7 @@ impl Sample {
                 }
             }
             (None, None) => {
-                let keyframes = keyframes_for(table, &range);
+                let keyframes = keyframes_for(footage, &range);
                 spread(
                     &(0..keyframes.len()),
                     clamp(keyframes.len()).min(keyframes.len()),
@@ -102,13 +102,13 @@ impl Sample {
             }
         };
         if self.keyframes_only {
-            let keyframes = keyframes_for(table, &range);
+            let keyframes = keyframes_for(footage, &range);
             frames
                 .iter_mut()
                 .for_each(|frame| *frame = nearest(&keyframes, *frame));
             frames.dedup();
         } else if self.slack > 0.0 {
-            slack::cheapen(table, &mut frames, &range, self.slack);
+            slack::cheapen(footage, &mut frames, &range, self.slack, std::iter::once);
         }
         if frames.len() < self.min_frames {
             frames = spread(&(0..frames.len()), self.min_frames)
@@ -131,7 +131,6 @@ impl Sample {
             {
                 "max_frames must be at least 1 and at least min_frames"
             }
-            _ if self.slack.is_nan() || self.slack < 0.0 => "slack must be 0 seconds or more",
             _ if [self.start, self.end]
                 .iter()
                 .flatten()
@@ -142,21 +141,25 @@ impl Sample {
             _ if self.end.is_some_and(|end| end <= self.start.unwrap_or(0.0)) => {
                 "end must come after start"
             }
-            _ => return Ok(()),
+            _ => return slack::check(self.slack),
         };
         Err(Error::invalid(problem))
     }
 
     /// The frames that begin in `[start, end)`, or else the one on screen then.
-    fn range(&self, timeline: &Timeline) -> Result<Range<usize>> {
-        let (start, duration) = (self.start.unwrap_or(0.0), timeline.seconds(timeline.end));
+    fn range(&self, footage: &dyn Footage) -> Result<Range<usize>> {
+        let (timeline, snapped) = (footage.timeline(), |time| snap(footage, time, self.epsilon));
+        let (start, duration) = (
+            self.start.map_or(0.0, snapped),
+            timeline.seconds(timeline.end),
+        );
         if start > 0.0 && start >= duration {
             let message =
                 format!("start at {start} s is out of range: the video lasts {duration} s");
             return Err(Error::new(ErrorKind::OutOfRange, message));
         }
         let range = timeline.count_before(start - SAME_TIME)
-            ..timeline.count_before(self.end.unwrap_or(f64::INFINITY) - SAME_TIME);
+            ..timeline.count_before(self.end.map_or(f64::INFINITY, snapped) - SAME_TIME);
         let on_screen = times::displayed(timeline, start);
         Ok(if range.is_empty() {
             on_screen..on_screen + 1
@@ -184,7 +187,8 @@ fn spread(range: &Range<usize>, count: usize) -> Vec<usize> {
         .collect()
 }
 
-fn spread_in_time(timeline: &Timeline, range: &Range<usize>, count: usize) -> Vec<usize> {
+fn spread_in_time(footage: &dyn Footage, range: &Range<usize>, count: usize) -> Vec<usize> {
+    let timeline = footage.timeline();
     if count >= range.len() {
         return range.clone().collect();
     }
@@ -194,7 +198,9 @@ fn spread_in_time(timeline: &Timeline, range: &Range<usize>, count: usize) -> Ve
         count,
     );
     let mut frames: Vec<_> = targets
-        .map(|time| times::displayed(timeline, time).clamp(range.start, range.end - 1))
+        .map(|time| {
+            times::displayed(timeline, snap(footage, time, 0.0)).clamp(range.start, range.end - 1)
+        })
         .collect();
     frames[0] = range.start;
     frames.dedup();
@@ -202,8 +208,8 @@ fn spread_in_time(timeline: &Timeline, range: &Range<usize>, count: usize) -> Ve
 }
 
 /// The keyframes in the range, or else the one nearest to it.
-fn keyframes_for(table: &Table, range: &Range<usize>) -> Vec<usize> {
-    let all = table.keyframes();
+fn keyframes_for(footage: &dyn Footage, range: &Range<usize>) -> Vec<usize> {
+    let all = footage.keyframes();
     let within: Vec<_> = all
         .iter()
         .copied()
@@ -235,7 +241,10 @@ mod tests {
 
     fn frames(sample: Sample, count: u32) -> Vec<usize> {
         sample
-            .resolve(&table(contents(count, 30)), &Limits::default())
+            .resolve(
+                &std::sync::Arc::new(table(contents(count, 30))),
+                &Limits::default(),
+            )
             .unwrap()
     }
 

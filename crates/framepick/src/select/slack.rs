@@ -1,43 +1,85 @@
-//! Moves sampled frames to cheaper neighbours.
+//! Moves frames and clips to where they are cheapest to decode.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use super::SAME_TIME;
-use crate::index::Table;
+use super::footage::{Footage, LONGEST_REORDERING};
 
-/// `frames` are distinct and ascending, and stay so. Each in turn takes the frame within reach that
-/// adds the fewest packets to those planned so far; of equals, the nearest.
-pub(super) fn cheapen(table: &Table, frames: &mut [usize], range: &Range<usize>, slack: f64) {
-    let timeline = &table.timeline;
-    // An estimate has no packets, so there frames stand in for them.
-    let span = |frame: usize| {
-        let entry = table.entries[table.entry_for(frame)];
-        if table.frames.is_empty() {
-            entry.frame..frame as u32 + 1
-        } else {
-            entry.packet.0..table.end_of(frame).0
-        }
-    };
-    let (mut lowest, mut planned_end) = (range.start, 0);
-    for at in 0..frames.len() {
-        let (target, time) = (frames[at], timeline.time(frames[at]));
+/// Groups hardly differ in what their first frames cost, so a vast slack need not visit them all.
+const GROUPS_TRIED: usize = 32;
+
+/// Moves each start by up to `slack` seconds within `allowed`, where `frames_from` gives the frames
+/// wanted from a start. Each in turn takes the place that adds the fewest pictures to those planned
+/// so far; of equals, the nearest. The starts are distinct and ascending, and stay so.
+pub(super) fn cheapen<I: Iterator<Item = usize>>(
+    footage: &dyn Footage,
+    starts: &mut [usize],
+    allowed: &Range<usize>,
+    slack: f64,
+    frames_from: impl Fn(usize) -> I,
+) {
+    let timeline = footage.timeline();
+    let (mut lowest, mut planned_end) = (allowed.start, 0);
+    for at in 0..starts.len() {
+        let (target, time) = (starts[at], timeline.time(starts[at]));
         let first = timeline.count_before(time - slack - SAME_TIME).max(lowest);
-        // Stopping short of the next target leaves it a frame of its own.
+        // Stopping short of the next target leaves it a place of its own.
         let end = timeline
             .count_before(time + slack + SAME_TIME)
-            .min(*frames.get(at + 1).unwrap_or(&range.end));
-        let cost = |&frame: &usize| {
-            let packets = span(frame);
-            (
-                packets.end.saturating_sub(packets.start.max(planned_end)),
-                frame.abs_diff(target),
-            )
-        };
-        frames[at] = (first..end)
-            .filter(|&frame| !table.is_lost(frame))
-            .min_by_key(cost)
+            .min(*starts.get(at + 1).unwrap_or(&usize::MAX))
+            .min(allowed.end.max(target + 1));
+        let cost = |start| added(footage, frames_from(start), planned_end);
+        starts[at] = candidates(footage, target, first..end)
+            .filter(|&start| !frames_from(start).any(|frame| footage.is_lost(frame)))
+            .min_by_key(|&start| (cost(start).0, start.abs_diff(target), start))
             .unwrap_or(target);
-        lowest = frames[at] + 1;
-        planned_end = planned_end.max(span(frames[at]).end);
+        (lowest, planned_end) = (starts[at] + 1, cost(starts[at]).1);
     }
+}
+
+/// The target, and the earliest frames within reach in each group near it. Any later one needs
+/// the pictures of those and more.
+fn candidates(
+    footage: &dyn Footage,
+    target: usize,
+    reach: Range<usize>,
+) -> impl Iterator<Item = usize> {
+    let Range { start, end } = reach;
+    let earliest = move |frame| footage.group_start(frame).max(start);
+    let before = successors(Some(earliest(target)), move |&first| {
+        (first > start).then(|| earliest(first - 1))
+    });
+    let after = (target + 1..end).filter(|&frame| footage.group_start(frame) == frame);
+    before
+        .take(GROUPS_TRIED)
+        .chain(after.take(GROUPS_TRIED))
+        .flat_map(move |first| (first..end).take(LONGEST_REORDERING))
+        .chain([target])
+}
+
+/// The pictures that `frames` add to a plan that ends before packet `planned_end`, and its new end.
+fn added(
+    footage: &dyn Footage,
+    frames: impl Iterator<Item = usize>,
+    mut planned_end: usize,
+) -> (usize, usize) {
+    let mut pictures = 0;
+    for frame in frames {
+        let packets = footage.packets_for(frame);
+        let unplanned = packets.start.max(planned_end)..packets.end;
+        pictures += unplanned
+            .filter(|&packet| !footage.looks_disposable(packet))
+            .count();
+        pictures += usize::from(footage.looks_disposable(packets.end - 1));
+        planned_end = planned_end.max(packets.end);
+    }
+    (pictures, planned_end)
+}
+
+pub(super) fn check(slack: f64) -> crate::Result<()> {
+    if slack.is_nan() || slack < 0.0 {
+        return Err(crate::Error::invalid("slack must be 0 seconds or more"));
+    }
+    Ok(())
 }

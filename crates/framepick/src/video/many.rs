@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
-use super::Video;
-use crate::control::{Control, Observer};
+use super::{Video, Watch};
+use crate::control::Observer;
 use crate::convert::Output;
 use crate::error::{Error, ErrorKind, Result};
 use crate::frames::Frames;
@@ -35,12 +36,14 @@ where
         selection,
         output,
         options,
+        timeout: None,
     });
     SampleMany {
         sources: Box::new(sources.into_iter().fuse()),
         job,
         pool: ForkGuard::empty(),
         in_hand: 0,
+        watch: Watch::default(),
     }
 }
 
@@ -51,12 +54,30 @@ pub struct SampleMany {
     pool: ForkGuard<Pool>,
     /// Sources taken and not yet answered.
     in_hand: usize,
+    watch: Watch,
 }
 
+#[derive(Clone)]
 struct Job {
     selection: Selection,
     output: Output,
     options: Options,
+    timeout: Option<Duration>,
+}
+
+impl Job {
+    fn read(&self, source: Source, options: Options) -> Result<Frames> {
+        let (name, mut watch) = (source.name(), Watch::default());
+        watch.allow(self.timeout.unwrap_or(Duration::MAX));
+        let open = |control: &_| Video::open_under(source, options.clone(), control);
+        let opened = watch
+            .run(&options, open)
+            .map_err(|error| error.about(&name))?;
+        let video = Video { watch, ..opened };
+        let mut frames = video.read(&self.selection, &self.output)?;
+        frames.info.stats = video.stats();
+        Ok(frames)
+    }
 }
 
 struct Pool {
@@ -95,17 +116,27 @@ impl Pool {
         };
         self.crew.submit(move || {
             if !abandoned.interrupted() {
-                let _ = sender.send(Video::open_with(source, options).and_then(|video| {
-                    let mut frames = video.read(&job.selection, &job.output)?;
-                    frames.info.stats = video.stats();
-                    Ok(frames)
-                }));
+                let _ = sender.send(job.read(source, options));
             }
         });
     }
 }
 
 impl SampleMany {
+    /// Lets each video that is not yet in hand take this long, for opening and reading together.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        Arc::make_mut(&mut self.job).timeout = Some(timeout);
+        self
+    }
+
+    /// As [`Video::with_observer`]. After a cancellation it goes on with the same video.
+    #[must_use]
+    pub fn with_observer(mut self, observer: Arc<dyn Observer>) -> Self {
+        self.watch.observe(observer);
+        self
+    }
+
     /// Answers the oldest source in hand, after taking as many more as there is room for.
     fn advance(&mut self) -> Result<Option<Frames>> {
         if self.pool.slot().is_none() {
@@ -150,10 +181,14 @@ impl SampleMany {
             *self.pool.slot() = None;
             return Ok(None);
         };
-        let result = receive(
-            oldest,
-            &Control::new(self.job.options.observer.clone(), None),
-        )?;
+        // The time limit is each video's own, and not the wait's.
+        let waiting = Options {
+            observer: self.job.options.observer.clone(),
+            ..Options::default()
+        };
+        let result = self
+            .watch
+            .run(&waiting, |control| receive(oldest, control))?;
         pool.results.pop_front();
         self.in_hand -= 1;
         result

@@ -5,6 +5,7 @@ use crate::decode::Engine;
 
 /// Facts about a video, as of its frame 0.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Metadata {
     /// The width of a frame as returned, so after rotation.

@@ -6,7 +6,9 @@ mod metadata;
 mod open;
 mod read;
 mod report;
+mod shares;
 mod verify;
+mod watch;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -17,6 +19,7 @@ pub use many::{SampleMany, sample_many};
 pub use metadata::Metadata;
 pub use report::{Plan, Run};
 pub use verify::Verification;
+use watch::Watch;
 
 use crate::control::{Control, Stats, add_reason};
 use crate::decode::{Engine, Stepper, Stop};
@@ -33,6 +36,7 @@ use crate::threads::ThreadCap;
 pub struct Video {
     shared: Arc<Shared>,
     threads: ThreadCap,
+    watch: Watch,
 }
 
 /// Nothing here ever blocks, because a fork can copy a lock that another thread holds.
@@ -114,8 +118,8 @@ impl Video {
     /// The same video under another cap on threads. A cap of 0 counts as 1.
     pub fn with_threads(&self, threads: usize) -> Self {
         Self {
-            shared: self.shared.clone(),
             threads: ThreadCap::exactly(threads),
+            ..self.clone()
         }
     }
 
@@ -142,12 +146,19 @@ impl Video {
     /// Runs one public call. `work` starts again, with a better index, whenever it proves one wrong.
     fn call<T>(
         &self,
+        work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
+    ) -> Result<(T, Stats)> {
+        self.watched(|control| self.call_under(control, work))
+    }
+
+    fn call_under<T>(
+        &self,
+        control: &Control,
         mut work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
     ) -> Result<(T, Stats)> {
-        let control = self.shared.options.control();
         let outcome = loop {
             let engine = self.engine();
-            match work(&engine, &control) {
+            match work(&engine, control) {
                 Ok(value) => break Ok(value),
                 Err(Stop::Failed(error)) => break Err(error),
                 Err(Stop::Doubt(cause)) => break Err(undecodable(&cause)),
@@ -155,7 +166,7 @@ impl Video {
                 Err(Stop::WrongIndex(..)) if !Arc::ptr_eq(&engine, &self.engine()) => {}
                 Err(Stop::WrongIndex(cause, packet)) => {
                     control.note_fallback(format!("indexed again: {cause}"));
-                    match engine.improved(packet, self.threads, &control) {
+                    match engine.improved(packet, self.threads, control) {
                         Ok(Some(better)) => drop(
                             self.shared
                                 .engine
@@ -167,7 +178,7 @@ impl Video {
                 }
             }
         };
-        let stats = self.record(&control);
+        let stats = self.record(control);
         outcome
             .map(|value| (value, stats))
             .map_err(|error| error.about(self.name()))

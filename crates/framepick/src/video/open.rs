@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
-use super::{Shared, Video};
+use super::{Shared, Video, Watch};
 use crate::container::Container;
 use crate::control::Control;
 use crate::decode::Engine;
@@ -22,12 +22,21 @@ impl Video {
     }
 
     /// Opens any source, and indexes it.
-    pub fn open_with(source: Source, mut options: Options) -> Result<Self> {
-        let (name, control) = (source.name(), options.control());
+    pub fn open_with(source: Source, options: Options) -> Result<Self> {
+        let control = Control::new(options.observer.clone(), options.limits.timeout);
+        Self::open_under(source, options, &control)
+    }
+
+    pub(super) fn open_under(
+        source: Source,
+        mut options: Options,
+        control: &Control,
+    ) -> Result<Self> {
+        let name = source.name();
         let threads = ThreadCap::new(options.threads)?;
         let given = options.index.take();
         let (engine, fingerprint) =
-            open(source, given, &options, threads, &control).map_err(|error| error.about(&name))?;
+            open(source, given, &options, threads, control).map_err(|error| error.about(&name))?;
         let shared = Shared {
             name,
             options,
@@ -41,8 +50,9 @@ impl Video {
         let video = Self {
             shared: Arc::new(shared),
             threads,
+            watch: Watch::default(),
         };
-        video.record(&control);
+        video.record(control);
         Ok(video)
     }
 }

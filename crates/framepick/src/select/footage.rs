@@ -1,0 +1,74 @@
+//! What choosing frames needs to know of a video, or of several end to end.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::container::PacketNo;
+use crate::index::{Table, Timeline};
+
+/// No codec shows a picture further than this from its place in storage.
+pub(super) const LONGEST_REORDERING: usize = 16;
+
+pub(crate) trait Footage {
+    fn timeline(&self) -> &Timeline;
+
+    /// The rate that the stream claims, as a fraction.
+    fn claimed_rate(&self) -> Option<(u32, u32)>;
+
+    /// Ascending, and never empty.
+    fn keyframes(&self) -> Vec<usize>;
+
+    fn is_lost(&self, frame: usize) -> bool;
+
+    /// The first frame that is decoded from the same entry point as `frame`.
+    fn group_start(&self, frame: usize) -> usize;
+
+    /// The packets from `frame`'s entry point up to its own.
+    fn packets_for(&self, frame: usize) -> Range<usize>;
+
+    /// Whether the order of storage suggests that no other picture refers to this packet's.
+    fn looks_disposable(&self, packet: usize) -> bool;
+
+    fn len(&self) -> usize {
+        self.timeline().ticks.len()
+    }
+}
+
+impl Footage for Arc<Table> {
+    fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    fn claimed_rate(&self) -> Option<(u32, u32)> {
+        self.description.frame_rate
+    }
+
+    fn keyframes(&self) -> Vec<usize> {
+        Table::keyframes(self)
+    }
+
+    fn is_lost(&self, frame: usize) -> bool {
+        Table::is_lost(self, frame)
+    }
+
+    fn group_start(&self, frame: usize) -> usize {
+        self.entries[self.entry_for(frame)].frame as usize
+    }
+
+    fn packets_for(&self, frame: usize) -> Range<usize> {
+        // An estimate has no packets, so there frames stand in for them.
+        if self.frames.is_empty() {
+            return self.group_start(frame)..frame + 1;
+        }
+        self.entries[self.entry_for(frame)].packet.at()..self.end_of(frame).at()
+    }
+
+    /// So does a picture that is stored after the one shown before it, and after one shown later.
+    fn looks_disposable(&self, packet: usize) -> bool {
+        let packet = PacketNo(packet as u32);
+        self.frames_of(packet).next().is_some_and(|frame| {
+            let mut later = self.frames[frame + 1..].iter().take(LONGEST_REORDERING);
+            frame > 0 && self.frames[frame - 1] < packet && later.any(|&other| other < packet)
+        })
+    }
+}
