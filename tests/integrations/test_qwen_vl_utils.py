@@ -2,8 +2,9 @@
 
 import pytest
 import torch
-from qwen_vl_utils import process_vision_info, vision_process
+from qwen_vl_utils import fetch_video, process_vision_info, vision_process
 
+import framepick
 import framepick.qwen_vl_utils
 
 
@@ -49,3 +50,40 @@ def test_an_impossible_request_gets_the_librarys_own_error(register, talk):
     register()
     with pytest.raises(ValueError, match="nframes should in interval"):
         vision_process.VIDEO_READER_BACKENDS["framepick"]({"video": str(talk), "nframes": 1000})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"max_pixels": 90 * 160, "min_pixels": 0},
+        {"resized_height": 100, "resized_width": 420},
+        {"total_pixels": 1e5, "min_pixels": 4e3, "video_start": 2},
+    ],
+    ids=str,
+)
+def test_frames_are_resized_one_by_one_to_the_same(register, talk, monkeypatch, options):
+    element = {"video": str(talk), "nframes": 6, **options}
+    (frames, metadata), rate = fetch_video(element, 16, True, True)
+    register()
+    monkeypatch.delattr(framepick.Video, "frames")  # No batch of full-size frames is read.
+    ours, our_rate = fetch_video(element, 16, True, True)
+    assert_same((*ours, our_rate), (frames, metadata, rate))
+    assert ours[0].stride() == frames.stride()
+    assert torch.equal(fetch_video(element, image_patch_size=16), frames)
+
+
+def test_a_video_that_has_the_right_size_already(register, corpus):
+    element = {"video": str(corpus("plain_h264.mp4")), "min_pixels": 120 * 160}
+    theirs = fetch_video(element, image_patch_size=10)
+    register()
+    assert theirs.shape[2:] == (120, 160)
+    assert torch.equal(fetch_video(element, image_patch_size=10), theirs)
+
+
+@pytest.mark.parametrize("limit", ["max_frames", "max_output_bytes"])
+def test_a_limit_is_not_evaded_by_the_librarys_other_decoder(register, talk, monkeypatch, limit):
+    register()
+    monkeypatch.setenv(f"FRAMEPICK_{limit.upper()}", "100")
+    with pytest.raises(framepick.Error, match=limit):
+        fetch_video({"video": str(talk)})
