@@ -55,18 +55,20 @@ bench: develop
 	@$(PIP) -r bench/requirements.txt
 	$(PYTHON) -m bench $(ARGS)
 
-# vLLM's media loading runs without its GPU dependencies, so its bare wheel goes in a folder of
-# its own, where it cannot disturb the environment's torch.
-VLLM_VERSION := 0.35.0
-VLLM_DIR ?= $(VENV)/vllm-$(VLLM_VERSION)
-WITH_HOSTS := PYTHONPATH=$(abspath $(VLLM_DIR)) scripts/isolate-ray $(PYTHON)
+# These hosts' video reading runs without their other dependencies, so each bare wheel goes in a
+# folder of its own, where it cannot disturb the environment's torch.
+BARE_HOSTS := $(addprefix $(abspath $(VENV))/,vllm-0.35.0 sglang-1.0.1 lerobot-0.7.1)
+WITH_HOSTS := PYTHONPATH=$(subst $() ,:,$(BARE_HOSTS)) scripts/isolate-ray $(PYTHON)
 .PHONY: hosts test-integrations bench-integrations
 
-hosts: develop
+hosts: develop $(BARE_HOSTS)
 	@$(APT) $(FOOTAGE_PACKAGES) iproute2
 	@$(PIP) -r tests/integrations/requirements.txt
-	@test -d $(VLLM_DIR)/vllm || { echo "Installing vLLM's wheel into $(VLLM_DIR)"; \
-		$(PYTHON) -m pip install --quiet --no-deps --no-compile --target $(VLLM_DIR) vllm==$(VLLM_VERSION); }
+
+# LeRobot asks for Python 3.12, but its video reader runs on 3.11.
+$(BARE_HOSTS): | develop
+	$(PYTHON) -m pip install --quiet --no-deps --no-compile --ignore-requires-python \
+		--target $@ $(subst -,==,$(@F))
 
 test-integrations: hosts
 	$(WITH_HOSTS) -m pytest --timeout 300 tests/integrations $(ARGS)

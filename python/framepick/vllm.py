@@ -40,7 +40,7 @@ def register() -> None:
     Models such as Qwen and GLM name their own loader and ignore `VLLM_VIDEO_LOADER_BACKEND`. When
     that variable is `framepick` they are given their loader's twin, so each keeps its policy.
     """
-    operator_limits()  # A mistyped limit should stop the server, not fail each request.
+    operator_limits()  # A mistyped limit should be reported at the start, not with each request.
     registry = VIDEO_LOADER_REGISTRY
     chosen = envs.VLLM_VIDEO_LOADER_BACKEND == _NAME
     for name, loader in list(registry.name2class.items()):

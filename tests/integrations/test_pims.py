@@ -87,3 +87,10 @@ def test_dask_takes_a_video_lazily(path, scheduler):
     assert video.stats.pictures_decoded == opening
     cut = lazy[35:62, 10:20].compute(scheduler=scheduler, num_workers=2)
     assert np.array_equal(cut, video.serial(range(35, 62)).data[:, 10:20])
+
+
+def test_the_operators_limits_hold_unless_the_caller_has_others(path, monkeypatch):
+    monkeypatch.setenv("FRAMEPICK_MAX_FRAMES", "99")
+    with pytest.raises(framepick.LimitError, match="max_frames"):
+        Reader(path)
+    assert len(Reader(path, limits=framepick.Limits())) == 100

@@ -167,6 +167,12 @@ def test_a_wrong_argument_fails_at_once(talk, options, error):
         read_videos([talk, "missing.mp4"], **options)
 
 
+def test_the_drivers_limits_reach_the_tasks(talk, monkeypatch, caplog):
+    monkeypatch.setenv("FRAMEPICK_MAX_FRAMES", "359")
+    assert read_videos(talk).take_all() == []
+    assert "max_frames" in caplog.text
+
+
 def test_a_folder_is_searched_for_videos_whatever_their_names(talk, tmp_path):
     with pytest.raises(ValueError, match="no video files"):
         read_videos(tmp_path)

@@ -210,6 +210,20 @@ def test_the_request_budget_is_charged_once_and_before_decoding(load, talk, monk
         load(talk, num_frames=9, budget=MediaDecodedBudget())
 
 
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [
+        ("MAX_PIXELS", "999", "max_pixels"),
+        ("MAX_FRAMES", "9", "max_frames"),
+        ("TIMEOUT", "0", "time"),
+    ],
+)
+def test_the_operators_limits_make_a_bad_request(load, talk, monkeypatch, limit, value, message):
+    monkeypatch.setenv(f"FRAMEPICK_{limit}", value)
+    with pytest.raises(ValueError, match=message):
+        load(talk)
+
+
 def test_bytes_that_are_no_video_are_a_bad_request(load, tmp_path):
     (tmp_path / "a.mp4").write_text("not a video")
     with pytest.raises(ValueError, match="Could not load the video"):
