@@ -6,27 +6,25 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import chart, long_videos, pims_open, report, sampling, scoreboard
+from . import chart, long_videos, pims_open, report, rivals, sampling, scoreboard
 from .clips import CLIPS
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "bench" / "results" / "results.json"
-CHARTED = ("main", "others")
-SECTIONS = {
-    "main": sampling.main_clips,
-    "others": sampling.other_clips,
-    "short": sampling.short,
-    "one-thread": sampling.one_thread,
-    "iterate": sampling.iterate,
-    "peers": sampling.peers,
-    "resize": sampling.resize,
-    "slack": sampling.slack,
-    "floor": sampling.floor,
+ON_THE_PAGE = {
+    "sampling": sampling.sampling,
+    "rivals": rivals.rivals,
+    "jobs": sampling.jobs,
     "hour": long_videos.hour,
-    "http": long_videos.http,
+    "corpus": scoreboard.scoreboard,
+}
+SECTIONS = {
+    **ON_THE_PAGE,
+    "builds": sampling.builds,
+    "floor": sampling.floor,
+    "slack": sampling.slack,
     "ten-hours": long_videos.ten_hours,
     "pims": pims_open.pims_open,
-    "corpus": scoreboard.scoreboard,
 }
 
 
@@ -37,8 +35,13 @@ def arguments() -> argparse.Namespace:
         epilog="sections:\n" + "\n".join(f"  {n:11} {s.__doc__}" for n, s in SECTIONS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("sections", nargs="*", metavar="section", help="by default, all")
-    parser.add_argument("--repeats", type=int, default=5, help="timed rounds (default: 5)")
+    parser.add_argument(
+        "sections", nargs="*", metavar="section", help=f"by default, {' '.join(ON_THE_PAGE)}"
+    )
+    parser.add_argument("--repeats", type=int, default=3, help="timed rounds (default: 3)")
+    parser.add_argument(
+        "--against", type=Path, metavar="FOLDER", help="for builds: holds another framepick package"
+    )
     parser.add_argument(
         "--clip", action="append", default=[], help="only this clip or corpus file; not saved"
     )
@@ -54,14 +57,16 @@ def arguments() -> argparse.Namespace:
         parser.error(f"no clip {unknown.pop()}; there are {', '.join(CLIPS)}")
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
+    if "builds" in args.sections and not (args.against and (args.against / "framepick").is_dir()):
+        parser.error("builds needs --against FOLDER, with a framepick package in that folder")
     return args
 
 
 def main() -> int:
     args = arguments()
-    settings = report.Settings(args.repeats, args.clip)
+    settings = report.Settings(args.repeats, args.clip, args.against)
     saved, fresh = report.load(RESULTS), {}
-    for name in args.sections or ([] if args.write_docs else SECTIONS):
+    for name in args.sections or ([] if args.write_docs else ON_THE_PAGE):
         print(f"{name}: {SECTIONS[name].__doc__}", flush=True)
         fresh[name] = SECTIONS[name](settings)
         fresh[name].machine = report.describe_machine()
@@ -70,8 +75,8 @@ def main() -> int:
             report.save(saved, RESULTS)
 
     svg = None
-    if charted := [saved[name] for name in CHARTED if name in saved]:
-        svg = chart.draw(charted)
+    if "sampling" in saved:
+        svg = chart.draw(saved["sampling"])
         RESULTS.with_name("chart.svg").write_text(svg)
     if args.write_docs:
         if not saved:
@@ -84,9 +89,6 @@ def main() -> int:
 
     for name, result in fresh.items():
         print(f"\n## {name}\n\n{result.markdown()}")
-    if fresh:
-        missed = [f"  {name}: {line}" for name, result in fresh.items() for line in result.missed]
-        print("\nMissed:" if missed else "\nEvery target was met.", *missed, sep="\n")
     return int(any(result.frames_differ for result in fresh.values()))
 
 

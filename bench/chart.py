@@ -22,13 +22,12 @@ def rectangle(x: float, y: float, width: float, height: float, colour: str) -> s
     return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
 
 
-def draw(reports: list[Report]) -> str:
-    """An SVG of reports whose figures are races labelled "CLIP; FRAMES"."""
+def draw(report: Report) -> str:
+    """An SVG of a report whose figures are races labelled "CLIP; FRAMES"."""
     clips: dict[str, dict[str, float]] = {}
-    for report in reports:
-        for label, figures in report.figures.items():
-            title, frames = label.split("; ")
-            clips.setdefault(title, {})[frames] = Race(**figures).ratio("TorchCodec")
+    for label, figures in report.figures.items():
+        title, frames = label.split("; ")
+        clips.setdefault(title, {})[frames] = Race(**figures).ratio("TorchCodec")
     most = math.ceil(max(ratio for ratios in clips.values() for ratio in ratios.values()))
     scale = (WIDTH - LEFT - RIGHT) / most
     row = BAR * len(COLOURS) + GAP

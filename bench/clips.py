@@ -70,7 +70,6 @@ CLIPS = {
     ),
     "hour_mp4": looped("one hour, MP4", ".mp4", 1),
     "hour_mkv": looped("one hour, MKV", ".mkv", 1),
-    "hour_ts": looped("one hour, TS", ".ts", 1),
     "vp9": Clip(
         "VP9", ".webm", f"{footage()} -c:v libvpx-vp9 -cpu-used 5 -row-mt 1 -crf 33 -b:v 0"
     ),

@@ -6,8 +6,6 @@ from .clips import CLIPS, clip
 from .report import Report, Settings, millis, times
 from .timing import OURS, race
 
-TARGET = 200
-
 
 def pims_open(settings: Settings) -> Report:
     """Opening 900 frames of 720p with framepick.pims.Reader and with PyAVReaderIndexed."""
@@ -15,7 +13,7 @@ def pims_open(settings: Settings) -> Report:
 
     from framepick.pims import Reader
 
-    report = Report(["clip", OURS, "PyAVReaderIndexed", "ratio", "frame count", "target"])
+    report = Report(["clip", OURS, "PyAVReaderIndexed", "ratio", "frame count"])
     for name in settings.among(["x264_g90"]):
         path, title = clip(name), CLIPS[name].title
         # A reader is a sequence of frames, so it is its own result.
@@ -28,7 +26,5 @@ def pims_open(settings: Settings) -> Report:
         ours, theirs = opening.seconds.values()
         counts = {len(open_reader()) for open_reader in contenders.values()}
         count = counts.pop() if len(counts) == 1 else "DIFFERENT"
-        ratio = opening.ratio("pims")
-        met = report.at_least(title, ratio, TARGET)
-        report.add(title, millis(ours), millis(theirs), times(ratio), count, met)
+        report.add(title, millis(ours), millis(theirs), times(theirs / ours), count)
     return report

@@ -55,23 +55,31 @@ def torchcodecs(path: Path, indices: Indices, **options: Any) -> dict[str, Conte
     }
 
 
-def decord(path: Path, indices: Indices) -> Sequence[Any]:
+def tensorcodec(path: Path, indices: Sequence[int], threads: int) -> Sequence[Any]:
+    from tensorcodec.decoders import VideoDecoder
+
+    with VideoDecoder(path, num_ffmpeg_threads=threads, dimension_order="NHWC") as decoder:
+        return list(decoder.get_frames_at(list(indices)).data)
+
+
+def video_reader_rs(path: Path, indices: Sequence[int]) -> Sequence[Any]:
+    from video_reader import PyVideoReader
+
+    return list(PyVideoReader(str(path), threads=0).get_batch(list(indices)))
+
+
+def decord(path: Path, indices: Sequence[int]) -> Sequence[Any]:
     from decord import VideoReader
 
-    reader = VideoReader(str(path))
-    if indices is None:
-        return some_of(reader.next().asnumpy() for _ in range(len(reader)))
-    return list(reader.get_batch(list(indices)).asnumpy())
+    return list(VideoReader(str(path)).get_batch(list(indices)).asnumpy())
 
 
-def pyav_serial(path: Path, indices: Indices) -> Sequence[Any]:
+def pyav_serial(path: Path, indices: Sequence[int]) -> Sequence[Any]:
     import av
 
     with av.open(str(path)) as container:
         container.streams.video[0].thread_type = "AUTO"
         frames = container.decode(video=0)
-        if indices is None:
-            return some_of(frame.to_ndarray(format="rgb24") for frame in frames)
         wanted = set(indices)
         return [frame.to_ndarray(format="rgb24") for i, frame in enumerate(frames) if i in wanted]
 

@@ -24,6 +24,7 @@ class Settings:
     repeats: int
     clips: list[str]
     """Only these clips; if empty, all."""
+    other_build: Path | None
 
     def among(self, names: list[str]) -> list[str]:
         return [name for name in names if not self.clips or name in self.clips]

@@ -12,21 +12,22 @@ from typing import Any
 import framepick
 
 from . import readers
+from .apart import process_with
 from .clips import CLIPS, clip, short_clips
 from .report import Report, Settings, cores, millis, times
 from .timing import OURS, Contender, Race, race
 
-X264 = ["x264_g12", "x264_g90", "x264_g250"]
-TARGETS = {"x264_g12": 2.2, "x264_g90": 1.7, "x264_g250": 1.7, "x265": 2.2, "svt": 4, "svt_g2": 1.4}
+MAIN = ["x264_g12", "x264_g90", "x264_g250", "x265", "svt", "svt_g2"]
 OTHERS = ["vp9", "aom", "x264_1080p"]
 LONG_GROUPS = ["x264_g90", "x264_g250", "x265", "svt"]
+COUNTS = (8, 32)
 SMALL = (252, 448)
 TORCHCODEC = "TorchCodec"
-VERSUS = ["clip", "frames", OURS, TORCHCODEC, "speed-up", "target", "RGB"]
+ALONE = f"{OURS}, threads=1"
 
 
 def cases(names: list[str], settings: Settings) -> Iterator[tuple[str, int]]:
-    return ((name, count) for name in settings.among(names) for count in (8, 32))
+    return ((name, count) for name in settings.among(names) for count in COUNTS)
 
 
 def selected(path: Path, request: dict[str, Any] | None) -> list[int] | None:
@@ -39,43 +40,58 @@ def against_torchcodec(path: Path, request: dict[str, Any] | None) -> dict[str, 
     return {OURS: partial(readers.ours, path, request), **peers}
 
 
-def add_versus(report: Report, title: str, frames: object, result: Race, target: float) -> None:
-    label, best, ratio = f"{title}; {frames}", result.best(TORCHCODEC), result.ratio(TORCHCODEC)
-    report.record(label, result)
-    seconds = (millis(result.seconds[OURS]), millis(result.seconds[best]))
-    verdict = report.at_least(label, ratio, target)
-    report.add(title, frames, *seconds, times(ratio), verdict, result.agreement[best])
+def peer_cell(result: Race, peer: str, ours: str = OURS) -> str:
+    """The speed-up over that peer's best setting, and how the frames differ if they do."""
+    if not any(name.startswith(peer) for name in result.seconds):
+        return ""
+    found = {result.agreement[result.best(peer)], result.agreement[ours]} - {"identical"}
+    return times(result.ratio(peer, ours)) + (f" ({min(found)})" if found else "")
 
 
-def main_clips(settings: Settings) -> Report:
-    """8 and 32 frames of the six main clips, against TorchCodec's best setting."""
-    report = Report(VERSUS)
-    ratios: dict[int, list[float]] = {8: [], 32: []}
-    for name, count in cases(list(TARGETS), settings):
-        result = race(against_torchcodec(clip(name), {"count": count}), settings.repeats)
-        add_versus(report, CLIPS[name].title, count, result, TARGETS[name])
-        ratios[count].append(result.ratio(TORCHCODEC))
-    for count, found in ratios.items():
-        if len(found) == len(TARGETS):
-            mean = statistics.geometric_mean(found)
-            verdict = report.at_least(f"the geometric mean for {count}", mean, 2.3)
-            report.add("geometric mean", count, "", "", f"**{times(mean)}**", verdict, "")
+def sampling(settings: Settings) -> Report:
+    """8 and 32 frames against TorchCodec: at its best setting, and with one thread each."""
+    pairings = {"": (TORCHCODEC, OURS), ", one thread": (f"{TORCHCODEC}, threads=1", ALONE)}
+    columns = [(count, kind) for kind in pairings for count in COUNTS]
+    report = Report(["clip", *(f"{count} frames{kind}" for count, kind in columns)])
+
+    def add_clip(name: str) -> list[float]:
+        path, title, races = clip(name), CLIPS[name].title, {}
+        for count in COUNTS:
+            contenders = against_torchcodec(path, {"count": count})
+            contenders[ALONE] = partial(contenders[OURS], threads=1)
+            races[count] = race(contenders, settings.repeats)
+            report.record(f"{title}; {count}", races[count])
+        cells = [(races[count], *pairings[kind]) for count, kind in columns]
+        report.add(title, *(f"{peer_cell(r, p, o)}, {millis(r.seconds[o])}" for r, p, o in cells))
+        return [result.ratio(peer, ours) for result, peer, ours in cells]
+
+    ratios = [add_clip(name) for name in settings.among(MAIN)]
+    if len(ratios) == len(MAIN):
+        means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+        report.add("**geometric mean of these six**", *(f"**{times(mean)}**" for mean in means))
+    for name in settings.among(OTHERS):
+        add_clip(name)
     return report
 
 
-def other_clips(settings: Settings) -> Report:
-    """VP9, libaom and 1080p."""
-    report = Report(VERSUS)
-    for name, count in cases(OTHERS, settings):
-        result = race(against_torchcodec(clip(name), {"count": count}), settings.repeats)
-        add_versus(report, CLIPS[name].title, count, result, 1)
-    return report
+def jobs(settings: Settings) -> Report:
+    """Iterating over every frame, resizing, and many short clips, against TorchCodec."""
+    report = Report(["job", OURS, "speed-up"])
 
+    def add(job: str, result: Race, ours: str = OURS) -> None:
+        report.record(job, result)
+        report.add(job, millis(result.seconds[ours]), peer_cell(result, TORCHCODEC, ours))
 
-def short(settings: Settings) -> Report:
-    """8 frames from each of 100 short clips, in a loop and with sample_many."""
-    paths = short_clips()
-    indices = selected(paths[0], {"count": 8})
+    path, request = clip("x264_g90"), {"count": 32}
+    add("iterating over every frame", race(against_torchcodec(path, None), settings.repeats))
+
+    resizing = {
+        OURS: partial(readers.ours, path, {**request, "size": SMALL}),
+        **readers.torchcodecs(path, selected(path, request), size=SMALL),
+    }
+    add("32 frames, resized to 448x252", race(resizing, settings.repeats))
+
+    paths, request = short_clips(), {"count": 8}
 
     def each(read: Callable[[Path], Sequence[Any]]) -> Contender:
         return lambda: [read(path)[-1].copy() for path in paths]
@@ -84,87 +100,34 @@ def short(settings: Settings) -> Report:
         batches: Iterator[Any] = framepick.sample_many(paths, 8)
         return [batch.data[-1].copy() for batch in batches]
 
-    peers = {
-        f"{TORCHCODEC}, threads={n}": each(partial(readers.torchcodec, indices=indices, threads=n))
-        for n in (1, 2, 0)
+    torchcodec = partial(readers.torchcodec, indices=selected(paths[0], request))
+    contenders = {
+        OURS: each(partial(readers.ours, request=request)),
+        "pooled": pooled,
+        **{f"{TORCHCODEC}, threads={n}": each(partial(torchcodec, threads=n)) for n in (1, 2, 0)},
     }
-    report = Report(VERSUS)
-    loop = each(partial(readers.ours, request={"count": 8}))
-    for title, contender in (("in a loop", loop), ("`sample_many`", pooled)):
-        result = race({OURS: contender, **peers}, min(settings.repeats, 3))
-        add_versus(report, f"100 short clips, {title}", 8, result, 1)
+    result = race(contenders, settings.repeats)
+    add("8 frames from each of 100 short clips, in a loop", result)
+    add("the same with `sample_many`", result, "pooled")
     return report
 
 
-def one_thread(settings: Settings) -> Report:
-    """Every clip with one thread on each side."""
-    report = Report(VERSUS)
-    for name, count in cases([*TARGETS, *OTHERS], settings):
-        path, request = clip(name), {"count": count}
-        contenders = {
-            OURS: partial(readers.ours, path, request, threads=1),
-            TORCHCODEC: partial(readers.torchcodec, path, selected(path, request), 1),
-        }
-        result = race(contenders, min(settings.repeats, 3))
-        add_versus(report, CLIPS[name].title, count, result, 1.2 if name in X264 else 1)
-    return report
-
-
-def iterate(settings: Settings) -> Report:
-    """Iterating over every frame of x264."""
-    report = Report(VERSUS)
-    for name in settings.among(X264):
-        result = race(against_torchcodec(clip(name), None), settings.repeats)
-        add_versus(report, CLIPS[name].title, "all", result, 1.15)
-    return report
-
-
-def peers(settings: Settings) -> Report:
-    """x264 against TorchCodec, decord, a PyAV serial pass and a PyAV seek for each frame."""
-    names = [TORCHCODEC, "decord", "PyAV serial", "PyAV seeking"]
-    report = Report(["clip", "frames", OURS, *names, "target over TorchCodec"])
-    requests = {"8": {"count": 8}, "32": {"count": 32}, "2 fps": {"fps": 2}, "all": None}
-    for name in settings.among(X264):
-        for frames, request in requests.items():
-            path, label = clip(name), f"{CLIPS[name].title}; {frames}"
-            indices = selected(path, request)
-            contenders = against_torchcodec(path, request)
-            contenders["decord"] = partial(readers.decord, path, indices)
-            contenders["PyAV serial"] = partial(readers.pyav_serial, path, indices)
-            if indices is not None:
-                contenders["PyAV seeking"] = partial(readers.pyav_seeking, path, indices)
-            result = race(contenders, min(settings.repeats, 3))
-            report.record(label, result)
-            ratio = result.ratio(TORCHCODEC)
-            verdict = report.at_least(label, ratio, 1.5) if frames.isdigit() else ""
-            cells = [peer_cell(result, peer) for peer in names]
-            report.add(CLIPS[name].title, frames, millis(result.seconds[OURS]), *cells, verdict)
-    return report
-
-
-def peer_cell(result: Race, peer: str) -> str:
-    if not any(name.startswith(peer) for name in result.seconds):
-        return ""
-    agreement = result.agreement[result.best(peer)]
-    return times(result.ratio(peer)) + ("" if agreement == "identical" else f" ({agreement})")
-
-
-def resize(settings: Settings) -> Report:
-    """Sampling at 448x252, against full size and against TorchCodec's Resize."""
-    report = Report(["clip", "frames", "448x252", "full size", "target", "over TorchCodec"])
-    for name, count in cases(["x264_g12", "x264_g250", "svt_g2"], settings):
-        path, request, label = clip(name), {"count": count}, f"{CLIPS[name].title}; {count}"
-        contenders = {
-            OURS: partial(readers.ours, path, {**request, "size": SMALL}),
-            **readers.torchcodecs(path, selected(path, request), size=SMALL),
-            f"{OURS}, full size": partial(readers.ours, path, request),
-        }
-        result = race(contenders, settings.repeats)
-        report.record(label, result)
-        small, full = result.seconds[OURS], result.seconds[f"{OURS}, full size"]
-        verdict = report.target(label, "no slower", small <= full)
-        cells = (millis(small), millis(full), verdict, peer_cell(result, TORCHCODEC))
-        report.add(CLIPS[name].title, count, *cells)
+def builds(settings: Settings) -> Report:
+    """This build of framepick against the one given by --against."""
+    report = Report(["clip", "frames", "this build", "the other", "speed-up", "on one thread"])
+    ratios = []
+    with process_with(settings.other_build) as move:
+        for name, count in cases([*MAIN, *OTHERS], settings):
+            read = partial(readers.ours, clip(name), {"count": count})
+            alone = partial(read, threads=1)
+            contenders = {OURS: read, "other": move(read), ALONE: alone, "alone": move(alone)}
+            result = race(contenders, settings.repeats)
+            ratios.append((result.ratio("other"), result.ratio("alone", ALONE)))
+            seconds = (millis(result.seconds[build]) for build in (OURS, "other"))
+            cells = (peer_cell(result, "other"), peer_cell(result, "alone", ALONE))
+            report.add(CLIPS[name].title, count, *seconds, *cells)
+    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    report.add("geometric mean", "", "", "", *map(times, means))
     return report
 
 
@@ -198,14 +161,12 @@ def bare_decoding_seconds(path: Path, count: int) -> float:
 
 def floor(settings: Settings) -> Report:
     """framepick against the bare decoder's time for the planned pictures, divided by the cores."""
-    report = Report(["clip", "frames", "pictures decoded", OURS, "floor", "above it", "target"])
-    for name, count in cases(list(TARGETS), settings):
+    report = Report(["clip", "frames", "pictures decoded", OURS, "floor", "above it"])
+    for name, count in cases(MAIN, settings):
         path, request, label = clip(name), {"count": count}, f"{CLIPS[name].title}; {count}"
         least = bare_decoding_seconds(path, count) / cores()
         taken = race({OURS: partial(readers.ours, path, request)}, settings.repeats).seconds[OURS]
         report.figures[label] = {OURS: taken, "floor": least}
-        met = taken <= least * 1.15
-        verdict = report.target(label, "within 15%", met) if name in LONG_GROUPS else ""
-        cells = (millis(taken), millis(least), f"{taken / least - 1:.0%}", verdict)
+        cells = (millis(taken), millis(least), f"{taken / least - 1:.0%}")
         report.add(CLIPS[name].title, count, planned_pictures(path, request), *cells)
     return report

@@ -161,16 +161,14 @@ def scoreboard(settings: Settings) -> Report:
         outcomes: dict[str, str] = json.loads(result.stdout.splitlines()[-1])
         return outcomes
 
-    report = Report(["reader", f"right, of {len(names)}", *OUTCOMES[1:], "target"])
+    report = Report(["reader", f"right, of {len(names)}", *OUTCOMES[1:]])
     with ThreadPoolExecutor(cores()) as pool:
         truths = zip(names, pool.map(truth, names), strict=True)
         files = json.dumps({name: [str(corpus.path(name)), str(found)] for name, found in truths})
         for reader, outcomes in zip(READERS, pool.map(run, READERS), strict=True):
             report.figures[reader] = {name: o for name, o in outcomes.items() if o != RIGHT}
             counts = Counter(outcomes.values())
-            met = counts[RIGHT] == len(names)
-            verdict = report.target(reader, "all", met) if reader == "framepick" else ""
-            report.add(reader, *(counts[outcome] for outcome in OUTCOMES), verdict)
+            report.add(reader, *(counts[outcome] for outcome in OUTCOMES))
     return report
 
 

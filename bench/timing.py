@@ -30,9 +30,9 @@ class Race:
         """The fastest of the contenders whose names begin so."""
         return min((n for n in self.seconds if n.startswith(prefix)), key=self.seconds.__getitem__)
 
-    def ratio(self, prefix: str) -> float:
+    def ratio(self, prefix: str, ours: str = OURS) -> float:
         """That contender's time over framepick's."""
-        return self.seconds[self.best(prefix)] / self.seconds[OURS]
+        return self.seconds[self.best(prefix)] / self.seconds[ours]
 
 
 def agreement(expected: Sequence[Any], actual: Sequence[Any]) -> str:
@@ -57,11 +57,13 @@ def timed(contender: Contender) -> tuple[float, Sequence[Any]]:
     return time.perf_counter() - start, frames
 
 
-def race(contenders: Mapping[str, Contender], repeats: int, *, compare: bool = True) -> Race:
-    """Warm each contender up, then time them in turns, reversing the order every round.
+def seconds_of(contender: Contender) -> float:
+    """A contender that runs elsewhere keeps its own time."""
+    return contender.seconds() if hasattr(contender, "seconds") else timed(contender)[0]
 
-    A peer that is far behind the best TorchCodec is not timed again.
-    """
+
+def race(contenders: Mapping[str, Contender], repeats: int, *, compare: bool = True) -> Race:
+    """Warm each contender up, then time them in turns, reversing the order every round."""
     verdicts: dict[str, str] = {}
     expected = None
     for name, contender in contenders.items():
@@ -72,11 +74,7 @@ def race(contenders: Mapping[str, Contender], repeats: int, *, compare: bool = T
     del expected, frames
 
     times: dict[str, list[float]] = {name: [] for name in contenders}
-    running = list(contenders)
-    for _ in range(repeats):
-        for name in running:
-            times[name].append(timed(contenders[name])[0])
-        peers = {name: min(times[name]) for name in running if not name.startswith(OURS)}
-        best = min((s for name, s in peers.items() if name.startswith("TorchCodec")), default=0.0)
-        running = [n for n in reversed(running) if n not in peers or peers[n] <= 1.6 * best]
+    for turn in range(repeats):
+        for name in list(contenders)[:: (-1) ** turn]:
+            times[name].append(seconds_of(contenders[name]))
     return Race({name: statistics.median(runs) for name, runs in times.items()}, verdicts)
