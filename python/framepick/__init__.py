@@ -19,6 +19,7 @@ from ._index import Index
 from ._many import sample_many
 from ._native import __version__, ffmpeg_version
 from ._options import Limits
+from ._output import Fit, Patches
 from ._results import Frames, Metadata, Plan, Run, Stats, Verification
 from ._video import Video, open
 
@@ -27,12 +28,14 @@ __all__ = [
     "DamageWarning",
     "DamagedFrameError",
     "Error",
+    "Fit",
     "FormatError",
     "Frames",
     "Index",
     "LimitError",
     "Limits",
     "Metadata",
+    "Patches",
     "Plan",
     "Run",
     "StaleIndexError",

@@ -13,7 +13,7 @@ from ._errors import Error
 
 if TYPE_CHECKING:
     from ._reader import Reader
-    from ._results import Frames
+    from ._results import Frames, Origin
 
 _MOST_TILES = 32
 _PREVIEW_TILES = 8
@@ -22,13 +22,15 @@ _PREVIEW_SIDE = 240
 
 def frames_png(frames: Frames) -> bytes | None:
     count = frames.indices.size
-    if count == 0:
+    origin = frames._origin
+    if count == 0 or not origin.is_drawable:
         return None
-    name, format, layout = frames._origin
+    channel_axis = {"NCHW": -3, "CNHW": -4}.get(origin.layout, -1)
+    pixels = np.moveaxis(frames.data, channel_axis, -1)
     shown = np.linspace(0, count - 1, min(count, _MOST_TILES)).astype(int)
     tiles = [
         (
-            _as_rgb(frames.data[at], format, layout),
+            _as_rgb(pixels[at], origin),
             int(frames.indices[at]),
             float(frames.timestamps[at]),
             bool(frames.damaged[at]),
@@ -36,7 +38,7 @@ def frames_png(frames: Frames) -> bytes | None:
         for at in zip(*np.unravel_index(shown, frames.indices.shape), strict=True)
     ]
     part = f"{len(shown)} of {count} frames: " if len(shown) < count else ""
-    return _native.contact_sheet(part + os.path.basename(name), tiles)
+    return _native.contact_sheet(part + os.path.basename(origin.name), tiles)
 
 
 def video_png(video: Reader) -> bytes | None:
@@ -54,13 +56,14 @@ def video_png(video: Reader) -> bytes | None:
         return None
 
 
-def _as_rgb(frame: NDArray[Any], format: str, layout: str) -> NDArray[np.uint8]:
-    if layout.upper() == "NCHW":
-        frame = frame.transpose(1, 2, 0)
-    channels = {"bgr": [2, 1, 0], "gray": [0, 0, 0]}.get(format.lower(), [0, 1, 2])
+def _as_rgb(frame: NDArray[Any], origin: Origin) -> NDArray[np.uint8]:
+    if origin.normalize:
+        mean, std = origin.normalize
+        frame = frame * std + mean
+    channels = {"bgr": [2, 1, 0], "gray": [0, 0, 0]}.get(origin.format, [0, 1, 2])
     frame = frame[..., channels]
     if frame.dtype == np.uint16:
         frame = frame >> 8
-    elif frame.dtype == np.float32:
+    elif frame.dtype.kind == "f":
         frame = np.rint(frame.clip(0, 1) * 255)
     return np.ascontiguousarray(frame, np.uint8)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._options import Limits, Progress
+from ._output import _Checked
 from ._results import Plan
 
 __version__: str
@@ -64,20 +65,12 @@ class Options:
 
 @final
 class Output:
+    options: _Checked
     format: str
     dtype: str
     layout: str
-    def __init__(
-        self,
-        *,
-        size: tuple[int, int] | None = None,
-        short_side: int | None = None,
-        interpolation: str = "bilinear",
-        crop: tuple[int, int, int, int] | None = None,
-        format: str = "rgb",
-        dtype: str = "uint8",
-        layout: str = "NHWC",
-    ) -> None: ...
+    channels: int
+    def __init__(self, options: _Checked) -> None: ...
 
 @final
 class Selection:

@@ -2,25 +2,69 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._numbers import is_scalar, natural
+from ._numbers import is_scalar, natural, real
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A `size` that keeps the proportions within a budget of pixels per frame, as Qwen-VL does."""
+
+    max_pixels: int
+    min_pixels: int = 0
+    multiple_of: int = 1
+    """Of each side."""
+
+
+@dataclass(frozen=True)
+class Patches:
+    """One row per patch, as Qwen-VL models take them. Its axes are channel, frame, row, column."""
+
+    size: int
+    """Pixels a side."""
+    frames: int = 1
+    """The frames in a patch. The last frame is repeated to fill its patches."""
+    merge: int = 1
+    """The patches in a square of this many a side follow each other."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """An adapter's `normalize`: for each channel, the host's own value for each of 256 bytes."""
+
+    values: ArrayLike
+
+
+class Window(NamedTuple):
+    """An adapter's `center_crop`: any part of the resized frame."""
+
+    top: int
+    left: int
+    height: int
+    width: int
 
 
 class Conversion(TypedDict, total=False):
     """What each frame is turned into."""
 
-    size: int | Sequence[int] | None
+    size: int | Sequence[int] | Fit | None
     interpolation: Literal["bilinear", "bicubic", "area", "nearest"]
+    resampler: Literal["fast", "torch", "pillow"]
     crop: Sequence[int] | None
+    center_crop: int | Sequence[int] | None
+    normalize: Sequence[float | Sequence[float]] | Table | None
     format: Literal["rgb", "bgr", "rgba", "gray"]
     dtype: Any
-    layout: Literal["NHWC", "NCHW"]
+    layout: Literal["NHWC", "NCHW", "CNHW"]
+    patches: Patches | None
 
 
 class Output(Conversion, total=False):
@@ -29,29 +73,95 @@ class Output(Conversion, total=False):
     out: Any
 
 
+@dataclass
+class _Checked:
+    """A conversion in the types that the engine takes."""
+
+    size: tuple[int, ...] | None = None
+    short_side: int | None = None
+    fit: tuple[int, ...] | None = None
+    crop: tuple[int, ...] | None = None
+    center_crop: tuple[int, ...] | None = None
+    window: Window | None = None
+    normalize: tuple[list[float], list[float]] | None = None
+    tables: list[list[float]] | None = None
+    patches: tuple[int, ...] | None = None
+    interpolation: str | None = None
+    resampler: str | None = None
+    format: str | None = None
+    dtype: str | None = None
+    layout: str | None = None
+
+
 _CONVERSION_NAMES = tuple(Conversion.__annotations__)
-DEFAULT = _native.Output()
+_SIDES = ("height", "width")
+DEFAULT = _native.Output(_Checked())
 
 
-def conversion(options: Mapping[str, Any]) -> _native.Output:
-    if not options:
-        return DEFAULT
-    for name in options:
+def conversion(options: Mapping[str, Any], out: Any = None) -> _native.Output:
+    """Checks the options of a read whose result goes into `out`, if there is one."""
+    checked = _Checked()
+    for name, value in options.items():
         if name not in _CONVERSION_NAMES:
             known = ", ".join(_CONVERSION_NAMES)
             raise TypeError(f"unexpected keyword argument {name!r}; the output options are {known}")
-    given = {name: value for name, value in options.items() if value is not None}
-    if "size" in given:
-        size = given.pop("size")
-        if is_scalar(size):
-            given["short_side"] = natural(size, "size", 1)
-        else:
-            given["size"] = _fields(size, "size", ("height", "width"))
-    if "crop" in given:
-        given["crop"] = _fields(given["crop"], "crop", ("top", "left", "height", "width"))
-    if "dtype" in given:
-        given["dtype"] = _dtype_name(given["dtype"])
-    return _native.Output(**given)
+        if value is not None:
+            setattr(checked, *_check(name, value))
+    if checked.dtype is None and _holds_bfloat16(out):
+        checked.dtype = "bfloat16"
+    elif checked.dtype is None and options.get("normalize") is not None:
+        checked.dtype = "float32"
+    elif checked.dtype == "bfloat16" and out is None:
+        raise ValueError("NumPy has no bfloat16, so that dtype needs a tensor as out")
+    return _native.Output(checked)
+
+
+def check_frames_apart(output: _native.Output) -> None:
+    if output.layout == "CNHW" or output.options.patches:
+        raise ValueError('patches and layout "CNHW" join frames, so they cannot come one by one')
+
+
+def _check(name: str, value: Any) -> tuple[str, Any]:
+    """The field of `_Checked` that an option sets, and its value there."""
+    match name, value:
+        case "size", Fit():
+            return "fit", _counts(value)
+        case "size", _ if is_scalar(value):
+            return "short_side", natural(value, name, 1)
+        case "center_crop", Window():
+            return "window", value
+        case "center_crop", _ if is_scalar(value):
+            return name, (natural(value, name, 1),) * 2
+        case "size" | "center_crop", _:
+            return name, _fields(value, name, _SIDES)
+        case "crop", _:
+            return name, _fields(value, name, Window._fields)
+        case "normalize", Table():
+            return "tables", np.asarray(value.values, np.float32).tolist()
+        case "normalize", _:
+            return name, _mean_and_std(value)
+        case "patches", Patches():
+            return name, _counts(value)
+        case "dtype", _:
+            return name, _dtype_name(value)
+    expected = Patches if name == "patches" else str
+    if not isinstance(value, expected):
+        raise TypeError(f"{name} must be a {expected.__name__}, not {type(value).__name__}")
+    return name, value
+
+
+def _counts(record: Fit | Patches) -> tuple[int, ...]:
+    return tuple(natural(value, name) for name, value in asdict(record).items())
+
+
+def _mean_and_std(pair: Any) -> tuple[list[float], list[float]]:
+    if is_scalar(pair) or len(pair) != 2:
+        raise ValueError(f"normalize must be (mean, std), not {pair!r}")
+    mean, std = (
+        [real(value, "a value of normalize") for value in ([part] if is_scalar(part) else part)]
+        for part in pair
+    )
+    return (mean * len(std) if len(mean) == 1 else mean, std * len(mean) if len(std) == 1 else std)
 
 
 def _fields(values: Any, name: str, fields: tuple[str, ...]) -> tuple[int, ...]:
@@ -72,6 +182,24 @@ def _dtype_name(dtype: Any) -> str:
         return str(dtype)  # The engine's refusal lists the choices.
 
 
+def _holds_bfloat16(out: Any) -> bool:
+    return str(getattr(out, "dtype", "")).removeprefix("torch.") == "bfloat16"
+
+
+def arrangement(
+    output: _native.Output, leading: tuple[int, ...], frame_shape: tuple[int, ...]
+) -> tuple[tuple[int, ...], tuple[int, int, int] | None]:
+    """The shape of a result whose frames are counted by `leading`, and its grid of patches."""
+    *clips, length = leading
+    if output.options.patches:
+        down, across, values = frame_shape
+        steps = -(-length // output.options.patches[1])
+        return (*clips, steps * down * across, values), (steps, down, across)
+    if output.layout == "CNHW":
+        return (*clips, output.channels, length, *frame_shape[1:]), None
+    return leading + frame_shape, None
+
+
 def destination(out: Any, shape: tuple[int, ...], dtype: str) -> NDArray[Any]:
     """`out` as a NumPy array over the same memory, if frames can be written straight into it."""
     if isinstance(out, np.ndarray):
@@ -79,13 +207,13 @@ def destination(out: Any, shape: tuple[int, ...], dtype: str) -> NDArray[Any]:
     elif hasattr(out, "is_cpu"):
         if not out.is_cpu:
             raise ValueError(f"out must be in main memory, not on {out.device}")
-        array = out.numpy()
+        array = (out.view(sys.modules["torch"].uint16) if _holds_bfloat16(out) else out).numpy()
     else:
         raise TypeError(f"out must be a NumPy array or a torch tensor, not {type(out).__name__}")
     if array.shape != shape:
         raise ValueError(f"out must have shape {shape}, not {array.shape}")
-    if array.dtype != dtype:
-        raise ValueError(f"out must have dtype {dtype}, not {array.dtype}; dtype= picks another")
+    if (given := "bfloat16" if _holds_bfloat16(out) else array.dtype) != dtype:
+        raise ValueError(f"out must have dtype {dtype}, not {given}; dtype= picks another")
     if not array.flags.writeable:
         raise ValueError("out must be writable")
     if not (array.flags.c_contiguous and array.flags.aligned):

@@ -255,7 +255,9 @@ class Reader:
         waits for its frames.
         """
         selection = self._numbered(slice(None) if indices is None else indices)
-        iterator = self._engine(timeout, cancel).iter(selection, self._converting(output))
+        conversion = self._converting(output)
+        _output.check_frames_apart(conversion)
+        iterator = self._engine(timeout, cancel).iter(selection, conversion)
         # Not a WeakSet, which one thread cannot walk while another adds to it.
         self._iterators.add(weakref.ref(iterator, self._iterators.discard))
         return _FrameIterator(self._forwards(iterator))
@@ -324,8 +326,10 @@ class Reader:
         self.iter([])
         self.dtype = self.frames([]).data.dtype
 
-    def _converting(self, output: _output.Conversion) -> _native.Output:
-        return _output.conversion(self._defaults | output) if output else self._conversion
+    def _converting(self, output: _output.Conversion, out: Any = None) -> _native.Output:
+        if not output and out is None:
+            return self._conversion
+        return _output.conversion(self._defaults | output, out)
 
     def _engine(self, timeout: Time | None = None, cancel: Cancel | None = None) -> _native.Video:
         """The handle for one request. A video may reach a DataLoader worker already open."""
@@ -350,18 +354,19 @@ class Reader:
         leading: tuple[int, ...] | None = None,
     ) -> Frames:
         out = options.pop("out", None)
-        output = self._converting(options)
+        output = self._converting(options, out)
+        frame_shape = None
         if out is None:
             data, info = engine.read(selection, output, serial)
-            if leading:
-                data = data.reshape(leading + data.shape[1:])
         else:
-            shape = (leading or (len(engine.select(selection)),)) + engine.frame_shape(output)
+            leading = leading or (len(engine.select(selection)),)
+            frame_shape = engine.frame_shape(output)
+            shape, _ = _output.arrangement(output, leading, frame_shape)
             data = _output.destination(out, shape, output.dtype)
             memory = np.asarray(data).reshape(-1).view(np.uint8)
             info = engine.read_into(selection, output, serial, memory)
         self._notice_damage(info)
-        return assemble(data, info, self._name, output)
+        return assemble(data, info, self._name, output, leading, frame_shape)
 
     def _forwards(self, iterator: _native.FrameIter) -> _Steps:
         try:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._display import frames_png
+from ._output import arrangement
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,13 @@ class Origin(NamedTuple):
     name: str
     format: str
     layout: str
+    normalize: tuple[list[float], list[float]] | None = None
+    is_drawable: bool = True
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frames:
-    """Decoded frames. The other arrays have one value per frame of `data`."""
+    """Decoded frames. The arrays beside `data` have one value per frame."""
 
     data: NDArray[Any]
     indices: NDArray[np.int64]
@@ -76,9 +79,11 @@ class Frames:
     damaged: NDArray[np.bool_]
     stats: Stats
     _origin: Origin = field(default=Origin("", "rgb", "NHWC"))
+    grid: tuple[int, int, int] | None = None
+    """With `patches`: how many there are along time, height and width, in each clip."""
 
     def __len__(self) -> int:
-        return len(self.data)
+        return len(self.indices)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is None:
@@ -94,19 +99,30 @@ class Frames:
 
 
 def assemble(
-    data: NDArray[Any], info: _native.FrameInfo, name: str, output: _native.Output
+    data: NDArray[Any],
+    info: _native.FrameInfo,
+    name: str,
+    output: _native.Output,
+    leading: tuple[int, ...] | None = None,
+    frame_shape: tuple[int, ...] | None = None,
 ) -> Frames:
-    """Frames from the engine's flat columns, which take the shape of `data`'s leading axes."""
+    """Frames from the engine's flat array and columns, whose frames are counted by `leading`.
+
+    An array that has its final shape already needs `frame_shape`.
+    """
     indices, timestamps, durations, damaged, stats = info
-    shape = data.shape[:-3]
+    leading = leading or (len(indices),)
+    shape, grid = arrangement(output, leading, frame_shape or data.shape[1:])
+    is_drawable = not (grid or output.options.tables or output.dtype == "bfloat16")
     return Frames(
-        data,
-        indices.reshape(shape),
-        timestamps.reshape(shape),
-        durations.reshape(shape),
-        damaged.reshape(shape),
+        data if data.shape == shape else data.reshape(shape),
+        indices.reshape(leading),
+        timestamps.reshape(leading),
+        durations.reshape(leading),
+        damaged.reshape(leading),
         Stats(*stats),
-        Origin(name, output.format, output.layout),
+        Origin(name, output.format, output.layout, output.options.normalize, is_drawable),
+        grid,
     )
 
 

@@ -1,11 +1,11 @@
-//! Options, outputs and selections, built from Python's arguments.
+//! Options and selections, built from Python's arguments.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use framepick::{Clips, Crop, IndexSource, Sample, Size, Slice, Times};
+use framepick::{Clips, IndexSource, Sample, Slice, Times};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
@@ -107,58 +107,6 @@ impl Options {
         };
         options.observer = Some(Arc::new(observer.clone()));
         Ok(Self(options, observer))
-    }
-}
-
-#[pyclass(frozen, module = "framepick._native")]
-pub struct Output {
-    pub inner: framepick::Output,
-    #[pyo3(get)]
-    format: String,
-    #[pyo3(get)]
-    dtype: String,
-    #[pyo3(get)]
-    layout: String,
-}
-
-#[pymethods]
-impl Output {
-    #[new]
-    #[pyo3(signature = (
-        *, size=None, short_side=None, interpolation="bilinear", crop=None, format="rgb",
-        dtype="uint8", layout="NHWC"
-    ))]
-    #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
-    fn new(
-        py: Python<'_>,
-        size: Option<(usize, usize)>,
-        short_side: Option<usize>,
-        interpolation: &str,
-        crop: Option<(usize, usize, usize, usize)>,
-        format: &str,
-        dtype: &str,
-        layout: &str,
-    ) -> PyResult<Self> {
-        let mut inner = framepick::Output::default();
-        inner.size = size
-            .map(|(height, width)| Size::Exact { height, width })
-            .or(short_side.map(Size::ShortSide));
-        inner.interpolation = parse(py, interpolation)?;
-        inner.crop = crop.map(|(top, left, height, width)| Crop {
-            top,
-            left,
-            height,
-            width,
-        });
-        inner.format = parse(py, format)?;
-        inner.dtype = parse(py, dtype)?;
-        inner.layout = parse(py, layout)?;
-        Ok(Self {
-            inner,
-            format: format.to_owned(),
-            dtype: dtype.to_owned(),
-            layout: layout.to_owned(),
-        })
     }
 }
 

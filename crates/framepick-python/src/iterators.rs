@@ -6,8 +6,9 @@ use framepick::Frames;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::arguments::{Options, Output, Selection, Watch};
+use crate::arguments::{Options, Selection, Watch};
 use crate::held::Held;
+use crate::output::Output;
 use crate::results::{self, Batch};
 use crate::source::Source;
 use crate::{call, errors};

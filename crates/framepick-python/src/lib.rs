@@ -10,6 +10,7 @@ mod gate;
 mod held;
 mod index;
 mod iterators;
+mod output;
 mod results;
 mod source;
 mod video;
@@ -56,7 +57,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(drawing::contact_sheet, module)?)?;
     module.add_function(wrap_pyfunction!(drawing::plan_svg, module)?)?;
     module.add_class::<arguments::Options>()?;
-    module.add_class::<arguments::Output>()?;
+    module.add_class::<output::Output>()?;
     module.add_class::<arguments::Selection>()?;
     module.add_class::<index::Index>()?;
     module.add_class::<iterators::FrameIter>()?;

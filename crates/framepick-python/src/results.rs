@@ -1,6 +1,6 @@
 //! The engine's results as NumPy arrays, tuples and dicts.
 
-use framepick::{Dtype, FrameInfo, Frames, Pixels, Plan, Plane, Run, Verification};
+use framepick::{Dtype, FrameInfo, Frames, Half, Pixels, Plan, Plane, Run, Verification};
 use numpy::ndarray::ArrayViewMut4;
 use numpy::{Element, IntoPyArray, PyArray1, PyArray4};
 use pyo3::prelude::*;
@@ -37,6 +37,10 @@ pub fn batch(py: Python<'_>, frames: Frames) -> PyResult<Batch<'_>> {
         Dtype::U8 => adopt::<u8>(py, frames.data, frames.shape),
         Dtype::U16 => adopt::<u16>(py, frames.data, frames.shape),
         Dtype::F32 => adopt::<f32>(py, frames.data, frames.shape),
+    };
+    let data = match frames.half {
+        Some(Half::Float16) => data?.call_method1("view", ("float16",)),
+        _ => data,
     };
     Ok((data?, info(py, frames.info)))
 }

@@ -5,11 +5,12 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arguments::{Options, Output, Selection, Watch};
+use crate::arguments::{Options, Selection, Watch};
 use crate::call::{self, Observer};
 use crate::held::Held;
 use crate::index::Index;
 use crate::iterators::FrameIter;
+use crate::output::Output;
 use crate::results::{self, Array, Batch, Info, Stats};
 use crate::source::Source;
 

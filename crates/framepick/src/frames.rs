@@ -1,7 +1,7 @@
 //! What a read returns.
 
 use crate::control::Stats;
-use crate::convert::{Dtype, Recipe};
+use crate::convert::{Batch, Dtype, Half, Recipe};
 use crate::pixels::Pixels;
 
 /// Frames in the order asked for, with their pixels.
@@ -11,11 +11,20 @@ pub struct Frames {
     /// The samples, in the machine's byte order and without padding.
     pub data: Pixels,
     /// The number of frames, then a frame's three sizes in the order of the layout.
+    ///
+    /// With [`channels_first`](crate::Output::channels_first): channels, frames, height and width.
+    /// With [`patches`](crate::Output::patches): the grid, then the values in a patch. In both
+    /// cases, clips follow each other along the first axis.
     pub shape: [usize; 4],
     /// The type of a sample.
     pub dtype: Dtype,
     /// Which frames these are.
     pub info: FrameInfo,
+    /// The kind of 16-bit float that the samples are, if they are.
+    pub half: Option<Half>,
+    /// With patches: how many each clip has along time, height and width.
+    pub grid: Option<[usize; 3]>,
+    are_apart: bool,
 }
 
 /// Which frames a read gave, one item for each, and what it took.
@@ -36,20 +45,27 @@ pub struct FrameInfo {
 
 impl Frames {
     pub(crate) fn new(data: Pixels, recipe: &Recipe, info: FrameInfo) -> Self {
-        let [a, b, c] = recipe.shape();
+        Self::of_batch(data, recipe, Batch::of(info.indices.len()), info)
+    }
+
+    pub(crate) fn of_batch(data: Pixels, recipe: &Recipe, batch: Batch, info: FrameInfo) -> Self {
         Self {
             data,
-            shape: [info.indices.len(), a, b, c],
+            shape: recipe.shape_of(batch),
             dtype: recipe.dtype(),
             info,
+            half: recipe.half(),
+            grid: recipe.grid(batch),
+            are_apart: recipe.keeps_frames_apart(),
         }
     }
 
     /// The bytes of the `at`-th frame here.
     ///
     /// # Panics
-    /// If there are not that many.
+    /// If there are not that many, or if patches or channels come first.
     pub fn frame(&self, at: usize) -> &[u8] {
+        assert!(self.are_apart, "in this layout a frame is not one span");
         assert!(at < self.shape[0], "frame {at} of {}", self.shape[0]);
         let frame_bytes = self.data.len() / self.shape[0];
         &self.data[at * frame_bytes..][..frame_bytes]

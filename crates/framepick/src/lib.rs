@@ -44,7 +44,10 @@ mod threads;
 mod video;
 
 pub use control::{Observer, Stage, Stats};
-pub use convert::{Crop, Dtype, Format, Interpolation, Layout, Output, Size};
+pub use convert::{
+    Choice, Crop, Dtype, Fit, Format, Half, Interpolation, Layout, Normalize, Output, Patches,
+    Resampler, Size,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use folder::{VIDEO_EXTENSIONS, videos_in};
 pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};

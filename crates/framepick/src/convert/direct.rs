@@ -4,6 +4,7 @@ use framepick_ffmpeg::{Components, Picture, SampleModel};
 
 use super::color::{Color, Matrix, each_sample};
 use super::kernels::vectorized;
+use super::places::Place;
 use super::plane::{Plane, Scratch};
 use super::render::{Image, Renderer};
 use super::sample::Sample;
@@ -22,15 +23,15 @@ impl Direct {
         picture: &Picture,
         model: &SampleModel,
         renderer: &mut Renderer,
-        frame: &mut [u8],
+        place: &mut Place,
     ) -> Option<()> {
         if model.depth <= 8 {
-            renderer.render(recipe, image::<u8>(picture, model, recipe.format)?, frame);
+            renderer.render(recipe, image::<u8>(picture, model, recipe.format)?, place);
             return Some(());
         }
         let deep = image::<u16>(picture, model, recipe.format)?;
         if needs_words(recipe, model) {
-            renderer.render(recipe, deep, frame);
+            renderer.render(recipe, deep, place);
             return Some(());
         }
         // Bytes resize several times faster, and their colours are nearer to libswscale's.
@@ -47,7 +48,7 @@ impl Direct {
                 height: deep.height,
                 color,
             },
-            frame,
+            place,
         );
         Some(())
     }

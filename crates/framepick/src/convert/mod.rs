@@ -2,8 +2,10 @@
 //!
 //! ```text
 //! picture --(direct: its own planes)-------------+
-//!    |                                           +--> resize or transpose --> colour --> pack
+//!    |                                           +--> resize or transpose --> colour --> rows
 //!    +-----(libswscale: RGB, split into planes)--+
+//!
+//! rows --> exact: torch's or Pillow's resize --> pack: values, and their place in the result
 //! ```
 //!
 //! libswscale defines full-size RGB. The direct route gives such frames only for a kind of picture
@@ -11,25 +13,35 @@
 
 mod color;
 mod direct;
+mod exact;
 mod geometry;
 mod kernels;
 mod output;
 mod pack;
+mod places;
 mod plane;
 mod proof;
 mod recipe;
 mod render;
 mod resample;
 mod sample;
+mod size;
+mod spelling;
 mod swscale;
 #[cfg(test)]
 mod tests;
+mod values;
 mod weights;
 
 use framepick_ffmpeg::{Components, Picture, SampleModel};
 pub(crate) use geometry::{Geometry, Orientation};
-pub use output::{Crop, Dtype, Format, Interpolation, Layout, Output, Size};
+pub use output::{
+    Crop, Dtype, Fit, Format, Half, Interpolation, Layout, Output, Patches, Resampler, Size,
+};
+pub(crate) use places::{Batch, Place, Places};
 pub(crate) use recipe::Recipe;
+pub use spelling::Choice;
+pub use values::Normalize;
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -43,16 +55,14 @@ pub(crate) struct Converter {
 }
 
 impl Converter {
-    /// Fills `into`, which has `recipe.frame_bytes()` bytes and is aligned for the recipe's type.
+    /// Fills `into`, which must have the recipe's size and be aligned for its type.
     pub(crate) fn convert(
         &mut self,
         recipe: &Recipe,
         picture: &Picture,
-        into: &mut [u8],
+        into: &mut Place,
     ) -> Result<()> {
-        let dtype = recipe.dtype();
-        if into.len() != recipe.frame_bytes() || !into.as_ptr().addr().is_multiple_of(dtype.bytes())
-        {
+        if !into.suits(recipe) {
             return Err(Error::invalid(
                 "the output array has the wrong size, or is not aligned for its type",
             ));
@@ -76,7 +86,7 @@ impl Converter {
         &mut self,
         recipe: &Recipe,
         picture: &Picture,
-        into: &mut [u8],
+        into: &mut Place,
     ) -> Result<(), framepick_ffmpeg::Error> {
         let model = picture.sample_model()?;
         if self.may_go_direct(recipe, picture, &model)
@@ -110,11 +120,10 @@ impl Converter {
 
 /// Whether a grey stream's values are returned as they are, whatever its range tag says.
 fn keeps_gray_values(recipe: &Recipe, model: &SampleModel) -> bool {
-    model.components == Components::Gray
-        && (recipe.format == Format::Gray || recipe.dtype() != Dtype::U8)
+    model.components == Components::Gray && (recipe.format == Format::Gray || recipe.keeps_depth)
 }
 
 /// Whether the work is done on 16-bit samples. Grey stays deep so that it is rounded only once.
 fn needs_words(recipe: &Recipe, model: &SampleModel) -> bool {
-    model.depth > 8 && (recipe.dtype() != Dtype::U8 || recipe.format == Format::Gray)
+    model.depth > 8 && (recipe.keeps_depth || recipe.format == Format::Gray)
 }

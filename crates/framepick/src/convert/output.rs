@@ -1,12 +1,12 @@
 //! The options that describe returned frames.
 
-use std::str::FromStr;
-
-use crate::error::{Error, Result, choose};
+use super::Normalize;
+use crate::error::{Error, Result};
 
 /// The form in which frames are returned. The default is full-size RGB bytes, pixel by pixel.
 ///
-/// The stream's rotation and mirroring are applied first, then `crop`, then `size`.
+/// The stream's rotation and mirroring are applied first, then `crop`, `size` or `fit`,
+/// `center_crop`, `normalize`, the type, and the layout or `patches`.
 ///
 /// ```
 /// use framepick::{Layout, Output, Size};
@@ -30,6 +30,136 @@ pub struct Output {
     pub dtype: Dtype,
     /// The order of the axes.
     pub layout: Layout,
+    /// A budget of pixels to resize to, in place of `size`.
+    pub fit: Option<Fit>,
+    /// Whose arithmetic to resize with.
+    pub resampler: Resampler,
+    /// The height and width to keep from the middle of the resized frame.
+    pub center_crop: Option<(usize, usize)>,
+    /// For adapters: any part of the resized frame to keep, in place of `center_crop`.
+    #[doc(hidden)]
+    pub window: Option<Crop>,
+    /// A mean to subtract and a deviation to divide by. It needs [`Dtype::F32`] or `half`.
+    pub normalize: Option<Normalize>,
+    /// With [`Dtype::U16`]: each value is the bits of this kind of float.
+    pub half: Option<Half>,
+    /// With [`Layout::Nchw`]: the axes are channel, frame, row, column, within each clip.
+    pub channels_first: bool,
+    /// One row for each patch, in place of a layout.
+    pub patches: Option<Patches>,
+}
+
+impl Output {
+    /// Refuses options that contradict each other. Every read does this before it decodes.
+    pub fn check(&self) -> Result<()> {
+        let is_float = self.dtype == Dtype::F32 || self.half.is_some();
+        let channels = self.format.channels();
+        let normalized = self.normalize.as_ref().map(Normalize::channels);
+        let is_torch_filter = matches!(
+            self.interpolation,
+            Interpolation::Bilinear | Interpolation::Bicubic
+        );
+        let problem = if self.size.is_some() && self.fit.is_some() {
+            "size and fit cannot both be given"
+        } else if self.center_crop.is_some() && self.window.is_some() {
+            "center_crop and window cannot both be given"
+        } else if self.resampler == Resampler::Torch && !is_torch_filter {
+            "resampler \"torch\" has only the interpolations \"bilinear\" and \"bicubic\""
+        } else if self.resampler == Resampler::Pillow && self.format == Format::Rgba {
+            "resampler \"pillow\" does not take format \"rgba\""
+        } else if self.half.is_some() && self.dtype != Dtype::U16 {
+            "a 16-bit float is held in Dtype::U16"
+        } else if self.channels_first && self.layout != Layout::Nchw {
+            "channels_first needs Layout::Nchw"
+        } else if self.patches.is_some() && self.layout != Layout::default() {
+            "patches and layout cannot both be given"
+        } else if normalized.is_some() && !is_float {
+            "normalize needs a dtype of floats"
+        } else if normalized.is_some_and(|count| count != 1 && count != channels) {
+            "normalize needs one mean and one deviation for each of the format's channels"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(problem))
+    }
+}
+
+/// A size that keeps the frame's proportions within a budget of pixels, by Qwen-VL's rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fit {
+    pub(super) max_pixels: usize,
+    pub(super) min_pixels: usize,
+    pub(super) multiple_of: usize,
+}
+
+impl Fit {
+    /// Each side is a multiple of `multiple_of`. Where both bounds cannot hold, the upper one does.
+    pub fn new(max_pixels: usize, min_pixels: usize, multiple_of: usize) -> Result<Self> {
+        if multiple_of == 0 || max_pixels < min_pixels.max(multiple_of.saturating_mul(multiple_of))
+        {
+            return Err(Error::invalid(format!(
+                "no size has from {min_pixels} to {max_pixels} pixels, with sides that are \
+                 multiples of {multiple_of}"
+            )));
+        }
+        Ok(Self {
+            max_pixels,
+            min_pixels,
+            multiple_of,
+        })
+    }
+}
+
+/// Square patches, one to a row, as Qwen-VL models take them.
+///
+/// A row's axes are channel, frame, row and column. The last frame is repeated to fill its patches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Patches {
+    pub(super) size: usize,
+    pub(super) frames: usize,
+    pub(super) merge: usize,
+}
+
+impl Patches {
+    /// Patches of `size` pixels a side and `frames` frames. Those in a square of `merge` patches a
+    /// side follow each other.
+    pub fn new(size: usize, frames: usize, merge: usize) -> Result<Self> {
+        if [size, frames, merge].contains(&0) {
+            return Err(Error::invalid(
+                "the size, frames and merge of patches must be positive",
+            ));
+        }
+        Ok(Self {
+            size,
+            frames,
+            merge,
+        })
+    }
+}
+
+/// The arithmetic of a resize. With all but `Fast`, [`Size::ShortSide`] rounds down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resampler {
+    /// Resizes the stream's own planes, and converts colours afterwards.
+    #[default]
+    Fast,
+    /// The bytes of torch's antialiased `interpolate` on the full-size 8-bit frame.
+    Torch,
+    /// The bytes of Pillow's `Image.resize` on the full-size 8-bit frame.
+    Pillow,
+}
+
+/// A kind of 16-bit float. Values are those of [`Dtype::F32`], rounded to the nearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Half {
+    /// IEEE 754's binary16.
+    Float16,
+    /// The upper half of a 32-bit float.
+    Bfloat16,
 }
 
 /// The size of returned frames.
@@ -129,57 +259,4 @@ pub enum Layout {
     Nhwc,
     /// Frame, channel, row, column.
     Nchw,
-}
-
-impl FromStr for Interpolation {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let choices = [
-            ("bilinear", Self::Bilinear),
-            ("bicubic", Self::Bicubic),
-            ("area", Self::Area),
-            ("nearest", Self::Nearest),
-        ];
-        choose("interpolation", text, &choices)
-    }
-}
-
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let choices = [
-            ("rgb", Self::Rgb),
-            ("bgr", Self::Bgr),
-            ("rgba", Self::Rgba),
-            ("gray", Self::Gray),
-        ];
-        choose("format", text, &choices)
-    }
-}
-
-impl FromStr for Dtype {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let choices = [
-            ("uint8", Self::U8),
-            ("uint16", Self::U16),
-            ("float32", Self::F32),
-        ];
-        choose("dtype", text, &choices)
-    }
-}
-
-impl FromStr for Layout {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        choose(
-            "layout",
-            text,
-            &[("NHWC", Self::Nhwc), ("NCHW", Self::Nchw)],
-        )
-    }
 }

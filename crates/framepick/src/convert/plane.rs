@@ -68,13 +68,15 @@ pub(super) struct Scratch(Vec<u16>);
 
 impl Scratch {
     /// Starts on a cache line, so that vectors do not straddle two.
-    pub(super) fn take<T: Sample>(&mut self, samples: usize) -> &mut [T] {
+    pub(super) fn take<T: bytemuck::Pod>(&mut self, samples: usize) -> &mut [T] {
         const LINE: usize = 64;
-        let words = (samples * size_of::<T>() + LINE).div_ceil(2);
+        let bytes = samples * size_of::<T>();
+        let words = (bytes + LINE).div_ceil(2);
         if self.0.len() < words {
             self.0 = vec![0; words];
         }
-        let skipped = self.0.as_ptr().addr().wrapping_neg() % LINE / 2;
-        &mut bytemuck::cast_slice_mut(&mut self.0[skipped..])[..samples]
+        let skipped = self.0.as_ptr().addr().wrapping_neg() % LINE;
+        let memory: &mut [u8] = bytemuck::cast_slice_mut(&mut self.0);
+        bytemuck::cast_slice_mut(&mut memory[skipped..][..bytes])
     }
 }

@@ -70,7 +70,7 @@ fn compare_routes(picture: &Picture, kind: &Kind) -> Option<bool> {
         &probe,
         &kind.model,
         &mut Renderer::default(),
-        &mut ours,
+        &mut ours.as_mut_slice().into(),
     )?;
     let mut scaler = Scaler::default();
     let theirs = scaler.convert(&probe, Packing::Rgb8).ok()?;

@@ -1,12 +1,21 @@
 //! Output options checked against a stream, and restated in its stored coordinates.
 
-use super::{Crop, Dtype, Format, Geometry, Interpolation, Layout, Orientation, Output, Size};
+use std::ops::Range;
+
+use super::exact::Filter;
+use super::values::Values;
+use super::{
+    Batch, Crop, Dtype, Format, Geometry, Half, Interpolation, Layout, Normalize, Orientation,
+    Output, Patches, Resampler, size,
+};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Bounds the working memory of a resize, which grows with the sides and not with the area.
 const MAX_SIDE: usize = 1 << 20;
+/// Bounds the rows that are held between another library's two passes.
+const MOST_HELD_PIXELS: usize = 1 << 26;
 
-/// What happens along one axis of the stored picture.
+/// What happens along one axis of a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Axis {
     /// The length of the axis in the stream's own size.
@@ -15,154 +24,257 @@ pub(super) struct Axis {
     pub(super) start: usize,
     pub(super) kept: usize,
     /// The length that the crop is resized to.
+    pub(super) resized: usize,
+    /// What is made of that: `output` pixels after `skipped` ones.
+    pub(super) skipped: usize,
     pub(super) output: usize,
 }
 
 impl Axis {
-    fn new(whole: usize, start: usize, kept: usize, output: usize, reversed: bool) -> Self {
-        let start = if reversed {
-            whole - start - kept
-        } else {
-            start
-        };
+    pub(super) fn cropped(whole: usize, kept: Range<usize>) -> Self {
         Self {
             whole,
-            start,
-            kept,
-            output,
+            start: kept.start,
+            kept: kept.len(),
+            resized: kept.len(),
+            skipped: 0,
+            output: kept.len(),
+        }
+    }
+
+    /// Resizes the crop and keeps a part of the result.
+    pub(super) fn resized(self, resized: usize, part: Range<usize>) -> Self {
+        if resized == self.kept {
+            return self.part(part);
+        }
+        Self {
+            resized,
+            skipped: part.start,
+            output: part.len(),
+            ..self
+        }
+    }
+
+    /// A part of the crop.
+    fn part(self, part: Range<usize>) -> Self {
+        Self::cropped(self.whole, self.start + part.start..self.start + part.end)
+    }
+
+    fn reversed_if(self, reverses: bool) -> Self {
+        if !reverses {
+            return self;
+        }
+        Self {
+            start: self.whole - self.start - self.kept,
+            skipped: self.resized - self.skipped - self.output,
+            ..self
         }
     }
 }
 
+/// The order of the values in a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    Pixels,
+    Planes,
+    ChannelsFirst,
+    Patches(Patches),
+}
+
 /// How each picture of one stream becomes a returned frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Recipe {
+    /// What is rendered from the picture's planes.
     pub(super) x: Axis,
     pub(super) y: Axis,
     pub(super) orientation: Orientation,
     pub(super) interpolation: Interpolation,
     pub(super) format: Format,
-    pub(super) layout: Layout,
+    /// Whether more than 8 bits of a deep stream reach the result.
+    pub(super) keeps_depth: bool,
+    /// Another library's resize of what is rendered: across and down, as it is shown.
+    pub(super) filters: [Option<Filter>; 2],
+    /// The height and width of returned frames.
+    pub(super) size: (usize, usize),
+    /// For each channel.
+    pub(super) values: Vec<Values>,
+    pub(super) order: Order,
     dtype: Dtype,
+    half: Option<Half>,
 }
 
 impl Recipe {
     pub(crate) fn new(output: &Output, geometry: Geometry) -> Result<Self> {
-        let (shown_height, shown_width) = geometry.shown_size();
+        output.check()?;
+        let shown @ (shown_height, shown_width) = geometry.shown_size();
         if shown_height == 0 || shown_width == 0 {
             return Err(Error::format("the stream has no picture size"));
         }
-        let crop = checked_crop(output.crop, shown_height, shown_width)?;
-        let (height, width) = checked_size(output.size, crop)?;
-        let pixel_bytes = output.format.channels() * output.dtype.bytes();
-        let bytes = height
-            .checked_mul(width)
-            .and_then(|pixels| pixels.checked_mul(pixel_bytes));
-        if height.max(width) > MAX_SIDE || bytes.is_none() {
-            let message = format!(
-                "size ({height}, {width}) is too large: a side can have at most {MAX_SIDE} pixels"
-            );
+        let crop = size::checked_crop("crop", output.crop, shown)?;
+        let resized = size::resized(output, crop)?;
+        check_size(output, resized)?;
+        let window = size::window(output, resized)?;
+        let order = order(output, window)?;
+
+        let shown_axes = [
+            Axis::cropped(shown_width, crop.left..crop.left + crop.width)
+                .resized(resized.1, window.left..window.left + window.width),
+            Axis::cropped(shown_height, crop.top..crop.top + crop.height)
+                .resized(resized.0, window.top..window.top + window.height),
+        ];
+        let filters = shown_axes.map(|axis| Filter::new(axis, output));
+        let held_rows = filters[1].map_or(0, |down| down.reach());
+        if held_rows.saturating_mul(window.width) > MOST_HELD_PIXELS {
+            let message = format!("size {resized:?} is too flat for this resampler");
             return Err(Error::new(ErrorKind::Limit, message));
         }
+        // A filter is given just the pixels that it reads, at full size.
+        let [across, down] = [0, 1].map(|at| {
+            filters[at].map_or(shown_axes[at], |filter| {
+                shown_axes[at].part(filter.inputs())
+            })
+        });
         let orientation = geometry.orientation;
         let (reverses_x, reverses_y) = orientation.reverses();
-        let across = Axis::new(shown_width, crop.left, crop.width, width, reverses_x);
-        let down = Axis::new(shown_height, crop.top, crop.height, height, reverses_y);
+        let (across, down) = (across.reversed_if(reverses_x), down.reversed_if(reverses_y));
         let (x, y) = if orientation.transposes() {
             (down, across)
         } else {
             (across, down)
         };
+        let needs_bytes = output.resampler != Resampler::Fast
+            || output
+                .normalize
+                .as_ref()
+                .is_some_and(Normalize::needs_bytes);
         Ok(Self {
             x,
             y,
             orientation,
-            interpolation: output.interpolation,
+            // A picture of another size than the stream's is first made the full-size frame.
+            interpolation: match output.resampler {
+                Resampler::Fast => output.interpolation,
+                _ => Interpolation::default(),
+            },
             format: output.format,
-            layout: output.layout,
+            keeps_depth: output.dtype != Dtype::U8 && !needs_bytes,
+            filters,
+            size: (window.height, window.width),
+            values: (0..output.format.channels())
+                .map(|channel| Values::new(output, channel))
+                .collect(),
+            order,
             dtype: output.dtype,
+            half: output.half,
         })
     }
 
-    /// The shape of one frame, in layout order.
+    /// The shape of one frame in layout order; or the patches down and across, and a patch's values.
     pub(crate) fn shape(&self) -> [usize; 3] {
-        let (height, width) = self.size();
-        match self.layout {
-            Layout::Nhwc => [height, width, self.format.channels()],
-            Layout::Nchw => [self.format.channels(), height, width],
+        let ((height, width), channels) = (self.size, self.format.channels());
+        match self.order {
+            Order::Pixels => [height, width, channels],
+            Order::Planes | Order::ChannelsFirst => [channels, height, width],
+            Order::Patches(Patches { size, frames, .. }) => {
+                [height / size, width / size, channels * frames * size * size]
+            }
         }
     }
 
+    /// The shape of a result. Clips follow each other along its first axis.
+    pub(crate) fn shape_of(&self, batch: Batch) -> [usize; 4] {
+        let [a, b, c] = self.shape();
+        match self.order {
+            Order::ChannelsFirst => [batch.clips * a, batch.length, b, c],
+            _ => [self.room_for(batch) / self.group(), a, b, c],
+        }
+    }
+
+    /// The patches of each clip along time, height and width.
+    pub(crate) fn grid(&self, batch: Batch) -> Option<[usize; 3]> {
+        let [down, across, _] = self.shape();
+        matches!(self.order, Order::Patches(_))
+            .then(|| [batch.length.div_ceil(self.group()), down, across])
+    }
+
+    /// The frames that a result has room for, counting those repeated to fill patches.
+    pub(crate) fn room_for(&self, batch: Batch) -> usize {
+        batch
+            .clips
+            .saturating_mul(batch.length.next_multiple_of(self.group()))
+    }
+
     pub(crate) fn frame_bytes(&self) -> usize {
-        self.shape().iter().product::<usize>() * self.dtype.bytes()
+        self.size.0 * self.size.1 * self.format.channels() * self.dtype.bytes()
     }
 
     pub(crate) fn dtype(&self) -> Dtype {
         self.dtype
     }
 
-    /// The height and width of returned frames.
-    pub(super) fn size(&self) -> (usize, usize) {
-        let (width, height) = (self.x.output, self.y.output);
-        Geometry {
-            width,
-            height,
-            orientation: self.orientation,
-        }
-        .shown_size()
+    pub(crate) fn half(&self) -> Option<Half> {
+        self.half
     }
 
-    /// Whether a picture of this size needs resizing.
+    /// Whether a result is simply one frame after another.
+    pub(crate) fn keeps_frames_apart(&self) -> bool {
+        matches!(self.order, Order::Pixels | Order::Planes)
+    }
+
+    /// The frames that share patches.
+    pub(super) fn group(&self) -> usize {
+        match self.order {
+            Order::Patches(patches) => patches.frames,
+            _ => 1,
+        }
+    }
+
+    /// The height and width of what is rendered from the planes.
+    pub(super) fn rendered_size(&self) -> (usize, usize) {
+        if self.orientation.transposes() {
+            (self.x.output, self.y.output)
+        } else {
+            (self.y.output, self.x.output)
+        }
+    }
+
+    /// Whether rendering a picture of this size resizes it.
     pub(super) fn resizes(&self, width: usize, height: usize) -> bool {
         [(self.x, width), (self.y, height)]
             .iter()
-            .any(|&(axis, length)| axis.whole != length || axis.kept != axis.output)
+            .any(|&(axis, length)| axis.whole != length || axis.kept != axis.resized)
     }
 }
 
-fn checked_crop(crop: Option<Crop>, frame_height: usize, frame_width: usize) -> Result<Crop> {
-    let crop = crop.unwrap_or(Crop {
-        top: 0,
-        left: 0,
-        height: frame_height,
-        width: frame_width,
-    });
-    let Crop {
-        top,
-        left,
-        height,
-        width,
-    } = crop;
-    let problem = if height == 0 || width == 0 {
-        "is empty".to_owned()
-    } else if top.saturating_add(height) > frame_height || left.saturating_add(width) > frame_width
-    {
-        format!("reaches outside the frame, which is {frame_height} high and {frame_width} wide")
+fn check_size(output: &Output, (height, width): (usize, usize)) -> Result<()> {
+    let frames = output.patches.map_or(1, |patches| patches.frames);
+    let bytes = [height, width, frames, output.format.channels()]
+        .into_iter()
+        .try_fold(output.dtype.bytes(), usize::checked_mul);
+    let message = if height.max(width) > MAX_SIDE {
+        format!("size ({height}, {width}) is too large: a side can have at most {MAX_SIDE} pixels")
+    } else if bytes.is_none() {
+        format!("{frames} frames of size ({height}, {width}) are too large")
     } else {
-        return Ok(crop);
+        return Ok(());
     };
-    Err(Error::invalid(format!(
-        "crop (top {top}, left {left}, height {height}, width {width}) {problem}"
-    )))
+    Err(Error::new(ErrorKind::Limit, message))
 }
 
-fn checked_size(size: Option<Size>, crop: Crop) -> Result<(usize, usize)> {
-    let (height, width) = match size {
-        None => (crop.height, crop.width),
-        Some(Size::Exact { height, width }) => (height, width),
-        Some(Size::ShortSide(side)) => {
-            let short = crop.height.min(crop.width) as u128;
-            let scale = |length: usize| {
-                let scaled = (length as u128 * side as u128 + short / 2) / short;
-                usize::try_from(scaled).unwrap_or(usize::MAX)
-            };
-            (scale(crop.height), scale(crop.width))
-        }
+fn order(output: &Output, Crop { height, width, .. }: Crop) -> Result<Order> {
+    let Some(patches) = output.patches else {
+        return Ok(match output.layout {
+            Layout::Nhwc => Order::Pixels,
+            Layout::Nchw if output.channels_first => Order::ChannelsFirst,
+            Layout::Nchw => Order::Planes,
+        });
     };
-    if height == 0 || width == 0 {
+    let side = patches.size.saturating_mul(patches.merge);
+    if !(height.is_multiple_of(side) && width.is_multiple_of(side)) {
         return Err(Error::invalid(format!(
-            "size must be positive, not ({height}, {width})"
+            "these patches need a height and a width that are multiples of {side}, \
+             not ({height}, {width})"
         )));
     }
-    Ok((height, width))
+    Ok(Order::Patches(patches))
 }

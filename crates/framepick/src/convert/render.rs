@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use super::color::Color;
+use super::exact::{Exact, Sink};
 use super::kernels::{self, RgbRow};
+use super::pack::Packer;
+use super::places::Place;
 use super::plane::{Plane, Scratch, Window, covering};
+use super::recipe::Order;
 use super::resample::Resampler;
 use super::sample::Sample;
 use super::weights::Stretch;
-use super::{Format, Layout, Recipe, pack};
+use super::{Dtype, Format, Recipe, values};
 
 /// A picture as planes: grey or three components, then alpha if it is wanted and there is any.
 pub(super) struct Image<'a, T> {
@@ -23,10 +27,18 @@ pub(super) struct Renderer {
     resampler: Resampler,
     planes: [Scratch; 4],
     rows: Scratch,
+    exact: Exact,
+    narrowed: Scratch,
+    packed: Scratch,
 }
 
 impl Renderer {
-    pub(super) fn render<T: Sample>(&mut self, recipe: &Recipe, image: Image<T>, frame: &mut [u8]) {
+    pub(super) fn render<T: Sample>(
+        &mut self,
+        recipe: &Recipe,
+        image: Image<T>,
+        place: &mut Place,
+    ) {
         let (x, y, transposes) = (recipe.x, recipe.y, recipe.orientation.transposes());
         let mut window = Window {
             columns: x.start..x.start + x.kept,
@@ -34,7 +46,7 @@ impl Renderer {
         };
         let mut planes = image.planes;
         if recipe.resizes(image.width, image.height) {
-            let (height, width) = recipe.size();
+            let (height, width) = recipe.rendered_size();
             let stretch = |axis, length, shift| Stretch {
                 axis,
                 length,
@@ -69,10 +81,32 @@ impl Renderer {
                 rows: x.start - left..even.columns.len(),
             };
         }
-        if !color_in_place(recipe, &planes, image.color, &window, frame) {
-            write_rows(recipe, &planes, image.color, &window, &mut self.rows, frame);
+        if color_in_place(recipe, &planes, image.color, &window, place) {
+            return;
         }
+        let mut packer = Packer::new(recipe, place, &mut self.packed);
+        let mut render = |sink: &mut dyn FnMut(&[&[T]])| {
+            give_rows(recipe, &planes, image.color, &window, &mut self.rows, sink);
+        };
+        if recipe.keeps_depth {
+            return render(&mut |row| packer.push(row));
+        }
+        let bytes = |sink: Sink| render(&mut |row| give_bytes(row, &mut self.narrowed, sink));
+        self.exact
+            .resize(recipe, bytes, &mut |row| packer.push(row));
     }
+}
+
+/// Only grey is still deep when bytes are wanted.
+fn give_bytes<T: Sample>(row: &[&[T]], scratch: &mut Scratch, sink: Sink) {
+    if T::IS_BYTE {
+        let bytes: [&[u8]; 4] =
+            std::array::from_fn(|n| bytemuck::cast_slice(row[n.min(row.len() - 1)]));
+        return sink(&bytes[..row.len()]);
+    }
+    let gray = scratch.take(row[0].len());
+    values::cast(row[0], Dtype::U8, gray);
+    sink(&[gray]);
 }
 
 /// The rows of the window in the order in which they are shown.
@@ -93,11 +127,12 @@ fn color_in_place<T: Sample>(
     planes: &[Plane<T>],
     color: Color,
     window: &Window,
-    frame: &mut [u8],
+    place: &mut Place,
 ) -> bool {
     let is_last_step = recipe.format == Format::Rgb
         && color.arity() == (3, 3)
-        && recipe.dtype().bytes() == size_of::<T>()
+        && recipe.filters == [None; 2]
+        && recipe.values[0].keeps::<T>()
         && !recipe.orientation.reverses().0
         && window.columns.start.is_multiple_of(2);
     if !is_last_step {
@@ -109,16 +144,16 @@ fn color_in_place<T: Sample>(
     );
     let rows = shown_rows(recipe, window)
         .map(|y| [0, 1, 2].map(|plane| planes[plane].row(y, &window.columns)));
-    match (recipe.layout, color) {
-        (Layout::Nchw, _) => {
-            let (red, rest) = bytemuck::cast_slice_mut(frame).split_at_mut(area);
-            let (green, blue) = rest.split_at_mut(area);
+    match (recipe.order, color) {
+        (Order::Planes | Order::ChannelsFirst, _) => {
+            let mut planes = place.planes(recipe).map(bytemuck::cast_slice_mut);
+            let [red, green, blue] = [(); 3].map(|()| planes.next().unwrap_or_default());
             for (yuv, at) in rows.zip((0..area).step_by(width)) {
                 color.apply(yuv, [&mut red[at..], &mut green[at..], &mut blue[at..]]);
             }
         }
-        (Layout::Nhwc, Color::TruncatedYuv(matrix)) => {
-            for (yuv, pixels) in rows.zip(frame.chunks_exact_mut(3 * width)) {
+        (Order::Pixels, Color::TruncatedYuv(matrix)) => {
+            for (yuv, pixels) in rows.zip(place.whole().chunks_exact_mut(3 * width)) {
                 kernels::truncated_yuv(
                     matrix,
                     yuv.map(bytemuck::cast_slice),
@@ -126,7 +161,7 @@ fn color_in_place<T: Sample>(
                 );
             }
         }
-        (Layout::Nhwc, _) => return false,
+        _ => return false,
     }
     true
 }
@@ -157,13 +192,14 @@ fn transposed<'a, T: Sample>(
     }
 }
 
-fn write_rows<T: Sample>(
+/// Gives the output channels of each row of the window, as it is shown.
+fn give_rows<T: Sample>(
     recipe: &Recipe,
     planes: &[Plane<T>],
     color: Color,
     window: &Window,
     scratch: &mut Scratch,
-    frame: &mut [u8],
+    sink: &mut dyn FnMut(&[&[T]]),
 ) {
     let (width, reverses_x) = (window.columns.len(), recipe.orientation.reverses().0);
     // As for transposing, the start must be even.
@@ -179,12 +215,11 @@ fn write_rows<T: Sample>(
     };
 
     let stride = read.len().next_multiple_of(kernels::BLOCK);
-    let (colored, rest) = scratch.take::<T>(12 * stride).split_at_mut(3 * stride);
-    let (reversed, rest) = rest.split_at_mut(4 * stride);
-    let (pixels, opaque) = rest.split_at_mut(4 * stride);
+    let (colored, rest) = scratch.take::<T>(8 * stride).split_at_mut(3 * stride);
+    let (reversed, opaque) = rest.split_at_mut(4 * stride);
     opaque.fill(T::MAX);
 
-    for (y, row) in shown_rows(recipe, window).enumerate() {
+    for row in shown_rows(recipe, window) {
         let source = |plane: usize| {
             planes
                 .get(plane)
@@ -211,6 +246,6 @@ fn write_rows<T: Sample>(
                 *channel = &spare[..width];
             }
         }
-        pack::write_row(recipe, y, &channels[..order.len()], pixels, frame);
+        sink(&channels[..order.len()]);
     }
 }

@@ -3,10 +3,13 @@
 use framepick_ffmpeg::{Error, Packing, Picture, SampleModel, Scaler};
 
 use super::color::Color;
+use super::places::Place;
 use super::plane::{Plane, Scratch};
+use super::recipe::Order;
 use super::render::{Image, Renderer};
 use super::sample::Sample;
-use super::{Format, Layout, Orientation, Recipe, keeps_gray_values, kernels, pack};
+use super::values::Values;
+use super::{Format, Orientation, Recipe, keeps_gray_values, kernels};
 
 #[derive(Default)]
 pub(super) struct Swscale {
@@ -23,7 +26,7 @@ impl Swscale {
         picture: &Picture,
         model: &SampleModel,
         renderer: &mut Renderer,
-        frame: &mut [u8],
+        place: &mut Place,
     ) -> Result<(), Error> {
         let (width, height) = (picture.width(), picture.height());
         let [gray, rgb, rgba] = if T::IS_BYTE {
@@ -37,14 +40,18 @@ impl Swscale {
             .convert(picture, if is_gray { gray } else { rgb })?;
         let packed = Plane::<T>::from_rows(packed, (0, 0));
         let is_finished = !is_gray
-            && (recipe.format, recipe.layout) == (Format::Rgb, Layout::Nhwc)
+            && (recipe.format, recipe.order) == (Format::Rgb, Order::Pixels)
+            && recipe.filters == [None; 2]
+            && matches!(recipe.values[0], Values::Scaled(_))
             && recipe.orientation == Orientation::default()
             && !recipe.resizes(width, height);
         if is_finished {
             let columns = 3 * recipe.x.start..3 * (recipe.x.start + recipe.x.kept);
-            let rows = frame.chunks_exact_mut(columns.len() * recipe.dtype().bytes());
+            let rows = place
+                .whole()
+                .chunks_exact_mut(columns.len() * recipe.dtype().bytes());
             for (y, row) in (recipe.y.start..).zip(rows) {
-                pack::cast(packed.row(y, &columns), recipe.dtype(), row);
+                recipe.values[0].write(packed.row(y, &columns), row);
             }
             return Ok(());
         }
@@ -73,7 +80,7 @@ impl Swscale {
                 height,
                 color,
             },
-            frame,
+            place,
         );
         Ok(())
     }

@@ -66,7 +66,9 @@ fn convert(
     let recipe = Recipe::new(output, geometry).unwrap();
     let mut words = vec![0xABAB_ABAB_u32; recipe.frame_bytes().div_ceil(4)];
     let frame = &mut bytemuck::cast_slice_mut(&mut words)[..recipe.frame_bytes()];
-    converter.convert(&recipe, picture, frame).unwrap();
+    converter
+        .convert(&recipe, picture, &mut (&mut *frame).into())
+        .unwrap();
     frame.to_vec()
 }
 
@@ -217,11 +219,15 @@ fn results_never_depend_on_earlier_calls() {
                 interpolation: ["bilinear", "bicubic", "area", "nearest"][below(4)]
                     .parse()
                     .unwrap(),
-                crop: None,
                 format: ["rgb", "bgr", "rgba", "gray"][below(4)].parse().unwrap(),
                 dtype: ["uint8", "uint16", "float32"][below(3)].parse().unwrap(),
                 layout: ["NHWC", "NCHW"][below(2)].parse().unwrap(),
+                resampler: [Resampler::Fast, Resampler::Torch, Resampler::Pillow][below(3)],
+                ..Output::default()
             };
+            if output.check().is_err() {
+                continue;
+            }
             let geometry = geometry(&picture, orientation);
             let fresh = convert(&mut Converter::default(), &picture, &output, geometry);
             let again = convert(&mut used, &picture, &output, geometry);

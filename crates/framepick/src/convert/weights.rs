@@ -68,11 +68,9 @@ pub(super) struct Weights {
 impl Weights {
     pub(super) fn new(stretch: Stretch) -> Self {
         let outputs = stretch.axis.output;
-        let mut taps = match stretch.interpolation {
-            Interpolation::Bilinear => stretch.filtered(1.0, |x| (1.0 - x.abs()).max(0.0)),
-            Interpolation::Bicubic => stretch.filtered(2.0, catmull_rom),
-            Interpolation::Area => stretch.filtered(0.5, |x| f64::from(x > -0.5 && x <= 0.5)),
-            Interpolation::Nearest => stretch.nearest(),
+        let mut taps = match kernel(stretch.interpolation) {
+            Some((radius, filter)) => stretch.filtered(radius, filter),
+            None => stretch.nearest(),
         };
         let read = taps.items.iter().map(|tap| tap.input);
         let inputs = read.clone().min().unwrap_or(0)..read.max().unwrap_or(0) + 1;
@@ -95,7 +93,7 @@ impl Weights {
 impl Stretch {
     /// Picture pixels for each output pixel.
     fn scale(&self) -> f64 {
-        self.axis.kept as f64 / self.axis.output as f64 * self.density()
+        self.axis.kept as f64 / self.axis.resized as f64 * self.density()
     }
 
     /// Picture pixels for each pixel of the stream's own size.
@@ -110,16 +108,17 @@ impl Stretch {
         let Axis {
             start,
             kept,
-            output,
+            resized,
+            skipped,
             ..
         } = self.axis;
-        if kept == output {
+        if kept == resized {
             return (0.0, start, 0..self.length);
         }
         let [first, end] = [start, start + kept].map(|edge| edge as f64 * self.density());
         (
             first,
-            0,
+            skipped,
             first as usize..self.length.min(end.ceil() as usize),
         )
     }
@@ -173,6 +172,19 @@ impl Stretch {
                 taps.push(self.pick(centre as usize));
             }
         })
+    }
+}
+
+/// The weight of a pixel at some distance from the centre.
+pub(super) type Kernel = fn(f64) -> f64;
+
+/// A filter's radius and its kernel.
+pub(super) fn kernel(interpolation: Interpolation) -> Option<(f64, Kernel)> {
+    match interpolation {
+        Interpolation::Bilinear => Some((1.0, |x| (1.0 - x.abs()).max(0.0))),
+        Interpolation::Bicubic => Some((2.0, catmull_rom)),
+        Interpolation::Area => Some((0.5, |x| f64::from(x > -0.5 && x <= 0.5))),
+        Interpolation::Nearest => None,
     }
 }
 

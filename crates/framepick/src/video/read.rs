@@ -8,13 +8,13 @@ use super::Video;
 use super::metadata::geometry;
 use crate::container::PacketNo;
 use crate::control::{Control, lock};
-use crate::convert::{Converter, Output, Recipe};
+use crate::convert::{Batch, Converter, Output, Place, Places, Recipe};
 use crate::decode::{Engine, Shown, Stepper, Stop, Walker, decode_all};
 use crate::error::{Error, ErrorKind, Result};
 use crate::frames::{FrameInfo, Frames};
 use crate::options::OnDamage;
 use crate::pixels::Pixels;
-use crate::select::{Selection, frame_number};
+use crate::select::{Clips, Selection, frame_number};
 use crate::threads::Pool;
 
 /// Shared by all videos, since setting a conversion up costs as much as doing one.
@@ -36,7 +36,8 @@ pub(super) struct Outcome {
 }
 
 impl Video {
-    /// The three sizes of one frame, in the order of the layout.
+    /// The three sizes of one frame, in the order of the layout. With patches: how many there are
+    /// down and across, and the values in each.
     pub fn frame_shape(&self, output: &Output) -> Result<[usize; 3]> {
         Ok(self
             .recipe(&self.engine(), output)
@@ -81,17 +82,14 @@ impl Video {
     pub fn frame(&self, number: i64, output: &Output) -> Result<Frames> {
         let (mut frames, stats) = self.call(|engine, control| {
             let recipe = self.recipe(engine, output)?;
-            let mut pixels = Pixels::new(
-                engine
-                    .container
-                    .limits
-                    .check_output(1, recipe.frame_bytes())?,
-            )?;
-            let outcome = convert(
-                engine,
+            let batch = Batch::of(1);
+            let mut pixels = Pixels::new(result_bytes(engine, &recipe, batch)?)?;
+            let shown = self.step(engine, number, control)?;
+            let outcome = Places::of_result(&recipe, batch, &mut pixels).fill(
                 &recipe,
-                &self.step(engine, number, control)?,
-                &mut pixels,
+                &[0],
+                |place| convert_to(engine, &recipe, &shown, place),
+                || control.check(),
             )?;
             Ok(Frames::new(pixels, &recipe, describe(engine, &[outcome])))
         })?;
@@ -164,21 +162,16 @@ impl Video {
                 self.recipe(engine, output)?,
                 self.wanted(engine, selection)?,
             );
-            let mut pixels = Pixels::new(
-                engine
-                    .container
-                    .limits
-                    .check_output(frames.len(), recipe.frame_bytes())?,
-            )?;
-            let outcomes = self.fill(
-                engine,
-                &frames,
+            let batch = batch(selection, frames.len());
+            let mut pixels = Pixels::new(result_bytes(engine, &recipe, batch)?)?;
+            let places = Places::of_result(&recipe, batch, &mut pixels);
+            let outcomes = self.fill(engine, &frames, &recipe, way, places, control)?;
+            Ok(Frames::of_batch(
+                pixels,
                 &recipe,
-                way,
-                pixels.chunks_exact_mut(recipe.frame_bytes()),
-                control,
-            )?;
-            Ok(Frames::new(pixels, &recipe, describe(engine, &outcomes)))
+                batch,
+                describe(engine, &outcomes),
+            ))
         })?;
         frames.info.stats = stats;
         Ok(frames)
@@ -197,10 +190,8 @@ impl Video {
                 self.recipe(engine, output)?,
                 self.wanted(engine, selection)?,
             );
-            let needed = engine
-                .container
-                .limits
-                .check_output(frames.len(), recipe.frame_bytes())?;
+            let batch = batch(selection, frames.len());
+            let needed = result_bytes(engine, &recipe, batch)?;
             if into.len() != needed {
                 return Err(Error::invalid(format!(
                     "the output needs {needed} bytes, not {}",
@@ -208,17 +199,9 @@ impl Video {
                 ))
                 .into());
             }
-            Ok(describe(
-                engine,
-                &self.fill(
-                    engine,
-                    &frames,
-                    &recipe,
-                    way,
-                    into.chunks_exact_mut(recipe.frame_bytes()),
-                    control,
-                )?,
-            ))
+            let places = Places::of_result(&recipe, batch, into);
+            let outcomes = self.fill(engine, &frames, &recipe, way, places, control)?;
+            Ok(describe(engine, &outcomes))
         })?;
         Ok(FrameInfo { stats, ..info })
     }
@@ -230,27 +213,20 @@ impl Video {
         frames: &[usize],
         recipe: &Recipe,
         way: Way,
-        places: impl Iterator<Item = &'a mut [u8]>,
+        places: impl Into<Places<'a>>,
         control: &Control,
     ) -> Result<Vec<Outcome>, Stop> {
-        let places: Vec<_> = places
-            .map(|pixels| Mutex::new((pixels, Outcome::default())))
-            .collect();
-        let mut by_frame: Vec<_> = frames.iter().copied().zip(&places).collect();
-        by_frame.sort_by_key(|&(frame, _)| frame);
+        let places = places.into();
+        let outcomes = Mutex::new(vec![Outcome::default(); frames.len()]);
+        let mut by_frame: Vec<_> = (0..frames.len()).collect();
+        by_frame.sort_by_key(|&at| frames[at]);
         let accept = |shown: Shown| {
-            let own = &by_frame[by_frame.partition_point(|&(frame, _)| frame < shown.frame)..];
-            let (pixels, outcome) = &mut *lock(own[0].1);
-            *outcome = convert(engine, recipe, &shown, pixels)?;
-            for (_, repeat) in own[1..]
-                .iter()
-                .take_while(|&&(frame, _)| frame == shown.frame)
-            {
-                control.check()?;
-                let mut repeat = lock(repeat);
-                repeat.0.copy_from_slice(pixels);
-                repeat.1 = *outcome;
-            }
+            let from = |frame| by_frame.partition_point(|&at| frames[at] < frame);
+            let own = &by_frame[from(shown.frame)..from(shown.frame + 1)];
+            let write = |place: &mut Place| convert_to(engine, recipe, &shown, place);
+            let outcome = places.fill(recipe, own, write, || control.check())?;
+            let mut outcomes = lock(&outcomes);
+            own.iter().for_each(|&at| outcomes[at] = outcome);
             Ok(())
         };
         let wanted = distinct(frames);
@@ -263,8 +239,26 @@ impl Video {
                 }
             }
         }
-        Ok(places.iter().map(|place| lock(place).1).collect())
+        Ok(std::mem::take(&mut lock(&outcomes)))
     }
+}
+
+fn batch(selection: &Selection, frames: usize) -> Batch {
+    match selection {
+        Selection::Clips { starts, length, .. }
+        | Selection::ClipsWith(Clips { starts, length, .. }) => Batch {
+            clips: starts.len(),
+            length: *length,
+        },
+        _ => Batch::of(frames),
+    }
+}
+
+fn result_bytes(engine: &Engine, recipe: &Recipe, batch: Batch) -> Result<usize> {
+    engine
+        .container
+        .limits
+        .check_output(recipe.room_for(batch), recipe.frame_bytes())
 }
 
 /// A serial decode counts frames, which an estimate cannot vouch for.
@@ -290,6 +284,15 @@ pub(super) fn convert(
     recipe: &Recipe,
     shown: &Shown,
     into: &mut [u8],
+) -> Result<Outcome> {
+    convert_to(engine, recipe, shown, &mut into.into())
+}
+
+fn convert_to(
+    engine: &Engine,
+    recipe: &Recipe,
+    shown: &Shown,
+    into: &mut Place,
 ) -> Result<Outcome> {
     engine
         .container

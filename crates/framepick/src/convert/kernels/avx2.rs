@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast, pod_read_unaligned};
 use pulp::x86::V3;
 
-use super::{Matrix, Plane, RgbRow, TILE, Table, TapPair, block_starts, portable};
+use super::{Fixed, LOW_BITS, Matrix, Plane, RgbRow, TILE, Table, TapPair, block_starts, portable};
 
 /// Compiles `work` for AVX2. The `FnOnce` bound matters: a closure of another kind is called
 /// through a shim that may not be inlined, and then each instruction becomes a call.
@@ -297,6 +297,67 @@ pub(super) fn mix_bytes<const N: usize>(
                 );
             }
             store(into, row * into_stride + x, bytes);
+        }
+    }
+}
+
+/// `SPLIT` says whether the weights have high parts.
+#[inline(always)]
+pub(super) fn filter<const SPLIT: bool>(
+    simd: V3,
+    plane: Plane<u8>,
+    wrap: usize,
+    fixed: &Fixed,
+    outputs: Range<usize>,
+    into: &mut [u8],
+) {
+    let avx2 = simd.avx2;
+    let (zero, half) = (splat(0), cast([1_i32 << (fixed.bits - 1); 8]));
+    let bits: __m256i = cast([fixed.bits; 8]);
+    let (blocks, stride) = (plane.data.as_chunks::<32>().0, plane.stride / 32);
+    for (output, row) in outputs.zip(into.chunks_exact_mut(plane.stride)) {
+        let (first, own) = (fixed.spans[output].start, output * fixed.pairs);
+        let low = &fixed.low[own..][..fixed.pairs];
+        let high = if SPLIT {
+            &fixed.high[own..][..fixed.pairs]
+        } else {
+            low
+        };
+        for (x, into) in row.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+            let (mut sums, mut high_sums) = ([half; 4], [zero; 4]);
+            for (input, (&low, &high)) in (first..).step_by(2).zip(low.iter().zip(high)) {
+                let a = cast(blocks[(input & wrap) * stride + x]);
+                let b = cast(blocks[((input + 1) & wrap) * stride + x]);
+                let bytes = [
+                    avx2._mm256_unpacklo_epi8(a, b),
+                    avx2._mm256_unpackhi_epi8(a, b),
+                ];
+                let words = [
+                    avx2._mm256_unpacklo_epi8(bytes[0], zero),
+                    avx2._mm256_unpackhi_epi8(bytes[0], zero),
+                    avx2._mm256_unpacklo_epi8(bytes[1], zero),
+                    avx2._mm256_unpackhi_epi8(bytes[1], zero),
+                ];
+                let (low, high) = (
+                    cast([cast::<_, i32>(low); 8]),
+                    cast([cast::<_, i32>(high); 8]),
+                );
+                for n in 0..4 {
+                    sums[n] = avx2._mm256_add_epi32(sums[n], avx2._mm256_madd_epi16(words[n], low));
+                    if SPLIT {
+                        let products = avx2._mm256_madd_epi16(words[n], high);
+                        high_sums[n] = avx2._mm256_add_epi32(high_sums[n], products);
+                    }
+                }
+            }
+            for (sum, high) in sums.iter_mut().zip(high_sums) {
+                let whole = avx2._mm256_add_epi32(*sum, avx2._mm256_slli_epi32::<LOW_BITS>(high));
+                *sum = avx2._mm256_srav_epi32(whole, bits);
+            }
+            *into = cast(avx2._mm256_packus_epi16(
+                avx2._mm256_packs_epi32(sums[0], sums[1]),
+                avx2._mm256_packs_epi32(sums[2], sums[3]),
+            ));
         }
     }
 }

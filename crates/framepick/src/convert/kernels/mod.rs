@@ -6,13 +6,18 @@ mod portable;
 
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use super::color::Matrix;
+use super::exact::{Fixed, LOW_BITS};
 use super::plane::Plane;
 use super::sample::Sample;
 use super::weights::{Table, Tap, TapPair};
 
 /// The samples of a row that are mixed at once.
 pub(super) const BLOCK: usize = 64;
+/// The rows that are filtered along their length at once.
+pub(super) const STRIP: usize = 32;
 /// The side of the squares that are transposed at once.
 pub(super) const TILE: usize = 16;
 
@@ -75,21 +80,23 @@ pub(super) fn reverse<T: Sample>(from: &[T], into: &mut [T]) {
     vectorized!(portable::reverse(from, into));
 }
 
-/// Makes pixels of three rows.
-pub(super) fn interleave3<T: Sample>(rows: [&[T]; 3], into: &mut [T]) {
+/// Makes pixels of three or four rows.
+pub(super) fn interleave<T: Pod>(rows: &[&[T]], into: &mut [T]) {
+    let first = [rows[0], rows[1], rows[2]];
+    if let Some(last) = rows.get(3) {
+        return vectorized!(portable::interleave(
+            [first[0], first[1], first[2], last],
+            into
+        ));
+    }
     prefer_avx2!(
-        T::IS_BYTE && rows[0].len() >= 32,
+        size_of::<T>() == 1 && rows[0].len() >= 32,
         interleave3(
-            rows.map(bytemuck::cast_slice),
+            first.map(bytemuck::cast_slice),
             bytemuck::cast_slice_mut(into)
         )
     );
-    vectorized!(portable::interleave(rows, into));
-}
-
-/// Makes pixels of four rows.
-pub(super) fn interleave4<T: Sample>(rows: [&[T]; 4], into: &mut [T]) {
-    vectorized!(portable::interleave(rows, into));
+    vectorized!(portable::interleave(first, into));
 }
 
 /// Copies one channel out of pixels that have `N`.
@@ -156,6 +163,24 @@ pub(super) fn mix_bytes(
     }
 }
 
+/// Writes one sum of the plane's rows for each output, rounded as torch and Pillow round it.
+///
+/// Row `n` is at `n & wrap`. The stride, which `into` has too, is a multiple of `STRIP`.
+pub(super) fn filter(
+    plane: Plane<u8>,
+    wrap: usize,
+    fixed: &Fixed,
+    outputs: Range<usize>,
+    into: &mut [u8],
+) {
+    prefer_avx2!(
+        fixed.high.is_empty(),
+        filter::<false>(plane, wrap, fixed, outputs, into)
+    );
+    prefer_avx2!(true, filter::<true>(plane, wrap, fixed, outputs, into));
+    portable::filter(plane, wrap, fixed, outputs, into);
+}
+
 /// Where blocks of `size` start so as to cover `length`, which is no less. The last may overlap.
 #[inline(always)]
 fn block_starts(length: usize, size: usize) -> impl Iterator<Item = usize> {
@@ -178,12 +203,7 @@ mod tests {
             .collect();
         let plane = Plane::new(&samples, width);
         for output in [7, 31, 90, 200] {
-            let axis = Axis {
-                whole: length,
-                start: 0,
-                kept: length,
-                output,
-            };
+            let axis = Axis::cropped(length, 0..length).resized(output, 0..output);
             let weights = Weights::new(Stretch {
                 axis,
                 length,

@@ -1,6 +1,10 @@
 //! The inner loops in plain Rust, shaped so that the compiler vectorises them.
 
-use super::{BLOCK, Matrix, Plane, RgbRow, Sample, Tap, TapPair, block_starts};
+use std::ops::Range;
+
+use super::{
+    BLOCK, Fixed, LOW_BITS, Matrix, Plane, RgbRow, STRIP, Sample, Tap, TapPair, block_starts,
+};
 
 /// Converts from pixel `first` onwards.
 #[inline(always)]
@@ -119,6 +123,32 @@ pub(super) fn mix_bytes(plane: Plane<u8>, pairs: &[TapPair], into: &mut [u8]) {
         }
         for (sample, sum) in into.iter_mut().zip(sums) {
             *sample = (sum >> 8) as u8;
+        }
+    }
+}
+
+pub(super) fn filter(
+    plane: Plane<u8>,
+    wrap: usize,
+    fixed: &Fixed,
+    outputs: Range<usize>,
+    into: &mut [u8],
+) {
+    for (output, row) in outputs.zip(into.chunks_exact_mut(plane.stride)) {
+        let own = output * fixed.pairs..(output + 1) * fixed.pairs;
+        let low = fixed.low[own.clone()].as_flattened();
+        let high = fixed.high.get(own).unwrap_or_default().as_flattened();
+        for (block, into) in row.as_chunks_mut::<STRIP>().0.iter_mut().enumerate() {
+            let mut sums = [1 << (fixed.bits - 1); STRIP];
+            for (tap, input) in fixed.spans[output].clone().enumerate() {
+                let weight = i32::from(low[tap])
+                    + high.get(tap).map_or(0, |&high| i32::from(high) << LOW_BITS);
+                let samples = &plane.data[(input & wrap) * plane.stride + block * STRIP..][..STRIP];
+                for (sum, &sample) in sums.iter_mut().zip(samples) {
+                    *sum += i32::from(sample) * weight;
+                }
+            }
+            *into = sums.map(|sum| (sum >> fixed.bits).clamp(0, 255) as u8);
         }
     }
 }
