@@ -208,3 +208,44 @@ def test_bad_addresses_and_options_name_the_cause(proxy, url, options, cause):
         framepick.open(url.format(proxy.url), storage_options=options)
     assert "hush" not in str(raised.value)
     assert not proxy.requests
+
+
+@pytest.mark.parametrize("prefix", ["", "/whole"])
+@pytest.mark.parametrize("coding", ["gzip", "identity, BR"])
+def test_a_compressed_reply_is_refused_by_name(proxy, url, prefix, coding):
+    proxy.fault = lambda request: Rewrite(reply={"Content-Encoding": coding})
+    with pytest.raises(OSError, match=r"Content-Encoding: (gzip|br)"):
+        framepick.open(url.replace(proxy.url, proxy.url + prefix))
+
+
+def test_a_later_compressed_reply_is_refused_and_an_idle_label_is_not(proxy, url):
+    proxy.fault = lambda request: Rewrite(reply={"Content-Encoding": "aws-chunked"})
+    video = framepick.open(url)
+    proxy.fault = lambda request: Rewrite(reply={"Content-Encoding": "gzip"})
+    with pytest.raises(OSError, match="Content-Encoding"):
+        video.sample(8)
+
+
+def test_a_body_longer_than_its_range_is_an_error(proxy, url, long_video):
+    video, size = framepick.open(url), long_video().stat().st_size
+
+    def from_the_start(request):
+        named = f"bytes {request.range.start}-{request.range.stop - 1}/{size}"
+        return Rewrite({"Range": f"bytes=0-{request.range.stop - 1}"}, {"Content-Range": named})
+
+    proxy.fault = from_the_start
+    with pytest.raises(OSError, match="more bytes than the range"):
+        video.sample(8)
+
+
+@pytest.mark.parametrize(
+    "later",
+    ["Sun, 06 Nov 1994 08:49:39 GMT", "Sunday, 06-Nov-94 08:49:39 GMT", "Sun Nov  6 08:49:39 1994"],
+)
+def test_retry_after_may_be_a_date_on_the_servers_clock(proxy, url, later):
+    proxy.fault = lambda request: Reply(
+        503, {"Date": "Sun, 06 Nov 1994 08:49:30 GMT", "Retry-After": later}
+    )
+    with pytest.raises(TimeoutError):
+        framepick.open(url, limits=framepick.Limits(timeout=0.6))
+    assert len(proxy.requests) <= 1

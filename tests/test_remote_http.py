@@ -56,6 +56,34 @@ def test_a_fragmented_mp4_opens_from_its_fragments_headers(nginx, proxy, long_vi
     assert proxy.bytes_sent <= 0.1 * path.stat().st_size
 
 
+FRAGMENT_LAYOUTS = {
+    "listed at the end": "frag_keyframe+empty_moov+default_base_moof",
+    "not listed": "frag_keyframe+empty_moov+skip_trailer",
+    "first in the moov": "frag_keyframe",
+    "listed at the start": "frag_keyframe+dash+global_sidx",
+    "each with its own list": "frag_keyframe+dash",
+    "one frame each": "frag_every_frame+empty_moov",
+    "cmaf": "frag_keyframe+cmaf",
+}
+
+
+@pytest.mark.parametrize("layout", FRAGMENT_LAYOUTS)
+def test_small_fragments_take_few_requests(nginx, proxy, encode, layout):
+    loop = f"-stream_loop 99 -i '{encode('short_groups.mp4', '-c:v libx264 -g 10')}'"
+    path = encode("small_fragments.mp4", f"-c copy -movflags {FRAGMENT_LAYOUTS[layout]}", src=loop)
+    url, local = proxy.url + nginx.publish(path), framepick.open(path)
+    index = framepick.open(url).index
+    assert len(proxy.requests) <= 25
+    assert proxy.bytes_sent <= 1.05 * path.stat().st_size
+    proxy.reset()
+    video = framepick.open(url, index=index)
+    np.testing.assert_array_equal(video.sample(8).data, local.sample(8).data)
+    assert len(proxy.requests) <= 10 + 8
+    assert proxy.bytes_sent <= OPENING_BYTES
+    assert video.metadata == local.metadata
+    np.testing.assert_array_equal(video.serial([25]).data, local.frames([25]).data)
+
+
 def test_one_thread_has_many_ranges_on_their_way(nginx, proxy, long_video):
     video = framepick.open(proxy.url + nginx.publish(long_video()), threads=1)
     together = threading.Barrier(8, timeout=60)
@@ -154,6 +182,21 @@ def test_an_expired_redirect_is_asked_for_again(nginx, proxy, long_video, assert
     assert_same_frames(video, long_video())
 
 
+def test_a_cookie_set_on_a_redirect_is_sent_back(nginx, proxy, long_video, assert_same_frames):
+    published = nginx.publish(long_video())
+
+    def gate(request):
+        if request.path == "/gate":
+            return Reply(302, {"Location": published, "Set-Cookie": "pass=1; Path=/; HttpOnly"})
+        return None if request.headers["Cookie"] == "pass=1; own=2" else Reply(403)
+
+    proxy.fault = gate
+    options = {"storage_options": {"header.Cookie": "own=2"}}
+    assert_same_frames(framepick.open(proxy.url + "/gate", **options), long_video())
+    with pytest.raises(OSError, match="403"):
+        framepick.open(proxy.url + published, **options)
+
+
 def test_headers_reach_their_server_and_no_other(nginx, proxy, long_video):
     redirect = Reply(302, {"Location": proxy.url + nginx.publish(long_video())})
     with Proxy(fault=lambda request: redirect) as first:
@@ -190,8 +233,9 @@ def test_spooling_has_a_limit(nginx, proxy, long_video, rewrite):
     [
         lambda asked: (asked.start, min(asked.stop, asked.start + 20_000) - 1),
         lambda asked: (asked.start // 65536 * 65536, (asked.stop - 1) | 65535),
+        lambda asked: (asked.start, ""),
     ],
-    ids=["shorter", "whole blocks"],
+    ids=["shorter", "whole blocks", "to the end"],
 )
 def test_a_server_may_choose_its_ranges(nginx, proxy, long_video, assert_same_frames, served):
     proxy.fault = lambda request: Rewrite({"Range": "bytes={}-{}".format(*served(request.range))})

@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 
 import framepick
+from corpus.builders import source
 
 pytest_plugins = ["servers.fixtures"]
 
@@ -187,3 +189,63 @@ def test_the_command_reads_standard_input(path, tmp_path):
     subprocess.run(command, input=path.read_bytes(), cwd=tmp_path, check=True)
     expected = framepick.open(path).sample(4).data
     np.testing.assert_array_equal(np.load(tmp_path / "frames.npy"), expected)
+
+
+OVERWRITTEN = {
+    "a.mp4": "-c:v libx264 -g 20",
+    "a.mkv": "-c:v libx264 -g 20",
+    "a.ts": "-c:v libx264 -g 20",
+    "a.avi": "-c:v rawvideo",
+    "a.mov": "-c:v rawvideo -pix_fmt rgb24",
+}
+
+
+@pytest.mark.parametrize("frames", [100, 200], ids=["as long", "longer"])
+@pytest.mark.parametrize("name", OVERWRITTEN)
+def test_a_file_that_was_overwritten_is_an_error(encode, tmp_path, name, frames):
+    path = shutil.copy2(encode(name, OVERWRITTEN[name]), tmp_path / name)
+    other = encode(name, OVERWRITTEN[name], src=source(frames, then="negate"))
+    with open(path, "rb") as file:
+        videos = [framepick.open(path), framepick.open(file)]
+    path.write_bytes(other.read_bytes().ljust(path.stat().st_size, b"\0"))
+    for video in videos * 2:
+        with pytest.raises(OSError, match="overwritten since it was opened"):
+            video.frames([45])
+
+
+def append(path):
+    with open(path, "ab") as file:
+        file.write(bytes(1000))
+
+
+def replace(path):
+    path.with_name("new").write_bytes(b"something else")
+    path.with_name("new").replace(path)
+
+
+@pytest.mark.parametrize("change", [append, os.utime, os.unlink, replace])
+def test_a_file_whose_content_stays_is_still_read(path, tmp_path, assert_same_frames, change):
+    copy = shutil.copy2(path, tmp_path / path.name)
+    video = framepick.open(copy)
+    change(copy)
+    assert_same_frames(video, path)
+
+
+def test_a_file_url(path, tmp_path, assert_same_frames):
+    copy = shutil.copy(path, tmp_path / "día #1 50%")
+    for url in (
+        copy.as_uri(),
+        copy.as_uri().replace("file://", "FILE://localhost"),
+        f"file://{copy}",
+    ):
+        assert_same_frames(pickle.loads(pickle.dumps(framepick.open(url))), path)
+    with pytest.raises(FileNotFoundError, match="absent one"):
+        framepick.open((tmp_path / "absent one").as_uri())
+    with pytest.raises(ValueError, match="no other host"):
+        framepick.open(f"file://elsewhere.invalid{copy}")
+
+
+def test_an_unsupported_scheme_is_named_and_its_secrets_are_not():
+    with pytest.raises(ValueError, match='scheme "rtsp" is not supported') as raised:
+        framepick.open("rtsp://me:hush@camera.invalid/live?hush")
+    assert "hush" not in str(raised.value)

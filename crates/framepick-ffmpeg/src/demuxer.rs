@@ -4,13 +4,8 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr::{self, NonNull};
 
 use crate::input::IoContext;
-use crate::{Error, Input, Packet, Stream, log, slice_or_empty, static_name, sys};
+use crate::{Error, Input, InputFormat, Packet, Stream, slice_or_empty, sys};
 
-/// Formats that hold their own media. Playlists and scripts, which name other files, are absent.
-const FORMATS: &CStr = c"mov,matroska,avi,mpegts,mpeg,flv,live_flv,ogg,nut,asf,rm,mxf,gxf,wtv,dv,\
-    swf,ivf,obu,av1,h261,h263,h264,hevc,vvc,m4v,mpegvideo,vc1,vc1test,cavsvideo,dirac,dnxhd,mjpeg,\
-    mjpeg_2000,mpjpeg,jpeg_pipe,gif,apng,yuv4mpegpipe,cine,ser,dhav,ifv,flic,nsv,nuv,smjpeg,\
-    wav,mp3,flac,aac";
 const NOTHING: &CStr = c"none";
 
 /// A row of the seek table that the container has for a stream.
@@ -32,6 +27,7 @@ pub struct TableEntry {
 pub struct Demuxer<I> {
     raw: NonNull<sys::AVFormatContext>,
     packet: Packet,
+    format: InputFormat,
     io: IoContext<I>,
 }
 
@@ -40,16 +36,21 @@ unsafe impl<I: Send> Send for Demuxer<I> {}
 
 impl<I: Input> Demuxer<I> {
     /// Recognises the format from the content and reads its header. Nothing is decoded.
-    pub fn open(input: I) -> Result<Self, Error> {
-        log::install();
-        let (io, packet) = (IoContext::new(input)?, Packet::new()?);
+    pub fn open(mut input: I) -> Result<Self, Error> {
+        let format = InputFormat::recognise(&mut input)?;
+        Self::open_as(input, format)
+    }
+
+    /// Reads the header of a format that is known already.
+    pub fn open_as(input: I, format: InputFormat) -> Result<Self, Error> {
+        let (mut io, packet) = (IoContext::new(input)?, Packet::new()?);
         // SAFETY: the I/O context outlives the format context, which a failed opening frees.
         let raw = unsafe {
             let mut raw = sys::avformat_alloc_context();
             let context = raw.as_mut().ok_or(Error::OUT_OF_MEMORY)?;
             context.pb = io.as_ptr();
             context.io_open = Some(refuse_to_open);
-            context.format_whitelist = sys::av_strdup(FORMATS.as_ptr());
+            context.format_whitelist = sys::av_strdup(InputFormat::ALLOWED.as_ptr());
             context.protocol_whitelist = sys::av_strdup(NOTHING.as_ptr());
             context.codec_whitelist = sys::av_strdup(NOTHING.as_ptr());
             let lists = [
@@ -61,20 +62,28 @@ impl<I: Input> Demuxer<I> {
                 sys::avformat_free_context(raw);
                 return Err(Error::OUT_OF_MEMORY);
             }
-            Error::check(sys::avformat_open_input(
-                &mut raw,
-                c"".as_ptr(),
-                ptr::null(),
-                ptr::null_mut(),
-            ))?;
+            let code = sys::avformat_open_input(&mut raw, c"".as_ptr(), format.0, ptr::null_mut());
+            if let Err(error) = Error::check(code) {
+                io.resume_panic();
+                return Err(error);
+            }
             NonNull::new(raw).ok_or(Error::OUT_OF_MEMORY)?
         };
-        let mut demuxer = Self { raw, packet, io };
+        let mut demuxer = Self {
+            raw,
+            packet,
+            format,
+            io,
+        };
+        demuxer.io.resume_panic();
         demuxer.raw_mut().flags |= match demuxer.format() {
             // These frame their packets themselves, so a parser would only cost time.
             "mov" | "matroska" => sys::AVFMT_FLAG_NOPARSE | sys::AVFMT_FLAG_NOFILLIN,
+            // Its list of keyframes is allocated at whatever length it claims, and bisection
+            // finds them as well.
+            "flv" | "live_flv" => sys::AVFMT_FLAG_IGNIDX | sys::AVFMT_FLAG_NOFILLIN,
             // These give durations or stamp pages, and leave packets' times to FFmpeg's filling.
-            "ogg" | "gif" | "apng" | "flic" | "swf" | "nsv" => 0,
+            "ogg" | "gif" | "apng" | "flic" | "swf" | "nsv" | "webp_anim" => 0,
             // FFmpeg's guesses at missing times would pass for facts.
             _ => sys::AVFMT_FLAG_NOFILLIN,
         };
@@ -86,12 +95,12 @@ impl<I: Input> Demuxer<I> {
         unsafe { self.raw.as_ref() }
     }
 
-    fn raw_mut(&mut self) -> &mut sys::AVFormatContext {
+    pub(crate) fn raw_mut(&mut self) -> &mut sys::AVFormatContext {
         // SAFETY: owned here.
         unsafe { self.raw.as_mut() }
     }
 
-    fn raw_streams(&self) -> &[*mut sys::AVStream] {
+    pub(crate) fn raw_streams(&self) -> &[*mut sys::AVStream] {
         // SAFETY: the context owns this array.
         unsafe { slice_or_empty(self.raw().streams, self.raw().nb_streams as usize) }
     }
@@ -103,11 +112,19 @@ impl<I: Input> Demuxer<I> {
 
     /// FFmpeg's first name for the format; `mov` stands for MP4 too.
     pub fn format(&self) -> &'static str {
-        // SAFETY: an open context points to a static format description.
-        let names = unsafe { static_name((*self.raw().iformat).name) };
-        names
-            .and_then(|names| names.split(',').next())
-            .unwrap_or("unknown")
+        self.format.name()
+    }
+
+    /// The offset up to which the input has been consumed.
+    pub fn position(&self) -> u64 {
+        // SAFETY: the I/O context is open, and a seek by nothing only reports.
+        unsafe { sys::avio_seek(self.io.as_ptr(), 0, 1) }.max(0) as u64
+    }
+
+    /// Drops the bytes that were read ahead, for an input that will now give other ones.
+    pub fn forget_buffer(&mut self) {
+        // SAFETY: the I/O context is open, and for reading.
+        unsafe { sys::avio_flush(self.io.as_ptr()) }
     }
 
     /// Whether streams and their codecs become known only as packets are read.
@@ -128,6 +145,33 @@ impl<I: Input> Demuxer<I> {
             .iter()
             .map(|&stream| unsafe { Stream::copy(&*stream) })
             .collect()
+    }
+
+    /// The value of one of a stream's tags.
+    pub fn tag(&self, number: usize, name: &CStr) -> Option<&str> {
+        let stream = *self.raw_streams().get(number)?;
+        // SAFETY: the stream owns its tags, which change only through `&mut self`.
+        unsafe {
+            let tag = sys::av_dict_get((*stream).metadata, name.as_ptr(), ptr::null(), 0);
+            CStr::from_ptr(tag.as_ref()?.value).to_str().ok()
+        }
+    }
+
+    /// Gives a stream the configuration that its container lacks.
+    pub fn set_extradata(&mut self, number: usize, bytes: &[u8]) -> Result<(), Error> {
+        let stream = *self.raw_streams().get(number).ok_or(Error::INVALID_DATA)?;
+        let size = c_int::try_from(bytes.len()).map_err(|_| Error::INVALID_DATA)?;
+        // SAFETY: the stream's parameters own their extradata, which must be padded with zeros.
+        unsafe {
+            let padded = bytes.len() + sys::AV_INPUT_BUFFER_PADDING_SIZE as usize;
+            let copy = NonNull::new(sys::av_mallocz(padded).cast::<u8>());
+            let copy = copy.ok_or(Error::OUT_OF_MEMORY)?.as_ptr();
+            copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            let parameters = &mut *(*stream).codecpar;
+            sys::av_free(parameters.extradata.cast());
+            (parameters.extradata, parameters.extradata_size) = (copy, size);
+        }
+        Ok(())
     }
 
     /// Stops reading the other streams.
@@ -168,6 +212,7 @@ impl<I: Input> Demuxer<I> {
             sys::av_packet_unref(self.packet.as_ptr());
             sys::av_read_frame(self.raw.as_ptr(), self.packet.as_ptr())
         };
+        self.io.resume_panic();
         match Error::check(code) {
             Ok(_) => Ok(Some(self.packet.raw().stream_index as usize)),
             Err(Error::END) => Ok(None),
@@ -195,8 +240,9 @@ impl<I: Input> Demuxer<I> {
 
     fn seek(&mut self, stream: c_int, target: i64, flags: c_int) -> Result<(), Error> {
         // SAFETY: the context is open, and the stream is -1 or one of its own.
-        Error::check(unsafe { sys::av_seek_frame(self.raw.as_ptr(), stream, target, flags) })?;
-        Ok(())
+        let code = unsafe { sys::av_seek_frame(self.raw.as_ptr(), stream, target, flags) };
+        self.io.resume_panic();
+        Error::check(code).map(drop)
     }
 }
 

@@ -111,6 +111,11 @@ impl Stream {
         })
     }
 
+    /// The four bytes by which the container names the codec, or zeros.
+    pub fn codec_tag(&self) -> [u8; 4] {
+        self.parameters.raw().codec_tag.to_le_bytes()
+    }
+
     /// The codec's out-of-band configuration.
     pub fn extradata(&self) -> &[u8] {
         let raw = self.parameters.raw();

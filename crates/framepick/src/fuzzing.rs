@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::container::mp4::{Movie, fragments::fragment_starts, media_ranges};
+use crate::container::mp4::{Extent, Movie, fragments::fragment_starts};
 use crate::control::Control;
 use crate::index::{Index, seal};
 use crate::limits::Limits;
@@ -34,24 +34,28 @@ pub fn saved_index(body: &[u8]) {
     }
 }
 
-/// Reads `file` as an MP4, as far as the sample tables of its first tracks.
+/// Reads `file` as an MP4: its outline and claims, its lists of fragments, and the sample tables
+/// of its first tracks.
 pub fn mp4_tables(file: &[u8]) {
     let control = Control::new(None, None);
     let Ok(bytes) = Source::bytes(file.to_vec()).open(0, &control) else {
         return;
     };
-    let media = media_ranges(&*bytes, &control).expect("memory can be read");
-    assert!(media.iter().all(|range| range.end <= bytes.len()));
-    let Some(movie) = Movie::read(&*bytes, &control).expect("memory can be read") else {
+    let read = |extent| Movie::read(&*bytes, extent, Limits::default(), &control);
+    if let Ok(header) = read(Extent::Header) {
+        let starts = fragment_starts(&*bytes, header.end, &control);
+        assert!(starts.is_ok_and(|starts| starts.is_sorted()));
+    }
+    let Ok(movie) = read(Extent::Whole) else {
         return;
     };
-    assert!(fragment_starts(&*bytes, &movie, &control).is_ok_and(|starts| starts.is_sorted()));
+    assert!(movie.end <= bytes.len());
     for id in 0..4 {
         let samples = movie
             .track(id)
             .filter(|track| track.has_one_description())
             .and_then(|track| track.samples(file.len()));
-        assert!(samples.is_none_or(|samples| samples.len() as u64 <= movie.most_video_samples()));
+        assert!(samples.is_none_or(|samples| samples.len() <= file.len()));
         assert!(movie.last_duration(id).is_none_or(|ticks| ticks > 0));
     }
 }

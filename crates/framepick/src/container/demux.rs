@@ -1,15 +1,18 @@
 //! The packets of one stream, in storage order.
 
-use framepick_ffmpeg::{Demuxer, Packet, Stream};
+use framepick_ffmpeg::{Demuxer, InputFormat, Packet, Stream};
 
 use super::reader::{Failure, Reader};
+use super::refusal::unknown_format;
 use crate::control::Control;
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 
 /// How far into a file without a header to look for its video.
-const SEARCH_BYTES: u64 = 32 << 20;
+pub(super) const SEARCH_BYTES: u64 = 32 << 20;
 /// Formats with a header that may leave codecs to be recognised from their packets.
 const LATE_CODEC_FORMATS: [&str; 1] = ["mpegts"];
+/// Formats whose demuxer fails in a long stretch of damage, and finds its way on when asked again.
+const RESUMING_FORMATS: [&str; 3] = ["mpegts", "ogg", "dhav"];
 
 pub(crate) struct Demux {
     pub demuxer: Demuxer<Reader>,
@@ -20,14 +23,19 @@ pub(crate) struct Demux {
 }
 
 impl Demux {
-    /// Opens the container and finds the numbered stream, or the best one.
-    pub(crate) fn open(reader: Reader, number: Option<usize>) -> Result<(Self, Stream)> {
-        let failure = reader.failure.clone();
-        let opened = Demuxer::open(reader);
+    /// Opens the container at the start of the stream that `choose` finds.
+    pub(crate) fn open(
+        reader: Reader,
+        format: InputFormat,
+        choose: impl Fn(&Demuxer<Reader>) -> Result<Stream>,
+    ) -> Result<(Self, Stream)> {
+        let (failure, movie) = (reader.failure.clone(), reader.movie.clone());
+        let opened = Demuxer::open_as(reader, format);
         failure.check()?;
+        let defect = || movie.as_ref().and_then(|movie| movie.defect());
         let demuxer = opened.map_err(|error| match error.is_out_of_memory() {
             true => error.into(),
-            false => Error::format("not a video in a supported format, or its header is damaged"),
+            false => defect().unwrap_or_else(unknown_format),
         })?;
         let mut demux = Self {
             demuxer,
@@ -36,9 +44,13 @@ impl Demux {
             pending: false,
         };
         if demux.demuxer.lacks_header() || LATE_CODEC_FORMATS.contains(&demux.demuxer.format()) {
-            demux.search(number)?;
+            demux.search(&choose)?;
         }
-        let stream = choose(demux.demuxer.streams()?, number)?;
+        let stream = choose(&demux.demuxer).map_err(|error| {
+            defect()
+                .filter(|_| error.kind() == ErrorKind::Format)
+                .unwrap_or(error)
+        })?;
         demux.pending &= demux.number == stream.number;
         demux.number = stream.number;
         demux.demuxer.select(stream.number);
@@ -46,10 +58,10 @@ impl Demux {
     }
 
     /// Reads up to the first packet of the stream to be chosen, by when its header is complete.
-    fn search(&mut self, wanted: Option<usize>) -> Result<()> {
+    fn search(&mut self, choose: impl Fn(&Demuxer<Reader>) -> Result<Stream>) -> Result<()> {
         let mut passed = 0;
         while let Some(number) = self.advance()? {
-            if choose(self.demuxer.streams()?, wanted).is_ok_and(|stream| stream.number == number) {
+            if choose(&self.demuxer).is_ok_and(|stream| stream.number == number) {
                 (self.number, self.pending) = (number, true);
                 break;
             }
@@ -61,14 +73,31 @@ impl Demux {
         Ok(())
     }
 
-    fn advance(&mut self) -> Result<Option<usize>> {
-        self.demuxer.input().control.check()?;
-        let advanced = self.demuxer.advance();
-        self.failure.check()?;
-        match advanced {
-            Err(error) if error.is_out_of_memory() => Err(error.into()),
+    /// Makes a fragmented MP4 give its media, now that its header has been read.
+    pub(crate) fn show_media(&mut self) {
+        if self.demuxer.input().movie.take().is_some() {
+            self.demuxer.forget_buffer();
+        }
+    }
+
+    /// Reads the next packet of any stream, and returns that stream's number.
+    pub(crate) fn advance(&mut self) -> Result<Option<usize>> {
+        let mut failed_at = None;
+        loop {
+            self.demuxer.input().control.check()?;
+            let advanced = self.demuxer.advance();
+            self.failure.check()?;
+            match advanced {
+                Ok(number) => return Ok(number),
+                Err(error) if error.is_out_of_memory() => return Err(error.into()),
+                Err(_) => {}
+            }
             // What the demuxer cannot get past ends the stream, as it does for `ffmpeg`.
-            advanced => Ok(advanced.unwrap_or(None)),
+            let position = Some(self.demuxer.position());
+            if position <= failed_at || !RESUMING_FORMATS.contains(&self.demuxer.format()) {
+                return Ok(None);
+            }
+            failed_at = position;
         }
     }
 
@@ -102,28 +131,5 @@ impl Demux {
         self.pending = false;
         let sought = self.demuxer.seek_to_time(self.number, ticks).is_ok();
         self.failure.check().map(|()| sought)
-    }
-}
-
-fn choose(mut streams: Vec<Stream>, number: Option<usize>) -> Result<Stream> {
-    let Some(number) = number else {
-        let videos = streams
-            .into_iter()
-            .filter(|stream| stream.is_video && !stream.is_cover_art);
-        // Reversed, so that the first of equals wins.
-        let best = videos
-            .rev()
-            .max_by_key(|stream| (stream.is_default, stream.width * stream.height));
-        return best.ok_or_else(|| Error::format("no video stream"));
-    };
-    match streams.get(number) {
-        None => Err(Error::invalid(format!(
-            "no stream {number}: the file has {}",
-            streams.len()
-        ))),
-        Some(stream) if !stream.is_video => Err(Error::format(format!(
-            "stream {number} is not a video stream"
-        ))),
-        Some(_) => Ok(streams.swap_remove(number)),
     }
 }

@@ -1,24 +1,28 @@
 //! From a source's bytes to the packets of its video stream.
 
 mod bisect;
+mod choice;
 mod demux;
 mod fetch;
 pub(crate) mod mp4;
+mod open;
 mod packets;
 mod reader;
+pub(crate) mod refusal;
 mod relocate;
+mod vc1;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
 pub(crate) use demux::Demux;
 pub(crate) use fetch::Fetcher;
 use framepick_bitstream::{Codec, Inspector};
-use framepick_ffmpeg::{Allocator, Decoder, DecoderSettings, Stream};
+use framepick_ffmpeg::{Allocator, Decoder, DecoderSettings, InputFormat, Stream};
+pub(crate) use open::Opening;
 pub(crate) use packets::{Access, PacketList, PacketNo, PacketRecord};
 pub(crate) use reader::Reader;
 
-use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Bytes;
@@ -26,6 +30,7 @@ use crate::source::Bytes;
 /// An opened source and the header of its chosen stream.
 pub(crate) struct Container {
     pub bytes: Arc<dyn Bytes>,
+    pub input_format: InputFormat,
     pub format: &'static str,
     pub stream: Stream,
     /// Set for the codecs whose entry points are proved.
@@ -34,66 +39,16 @@ pub(crate) struct Container {
     pub duration: Option<f64>,
     /// How many ticks the last frame lasts, where only the container's tables tell.
     pub last_duration: Option<i64>,
+    /// Whether it is an MP4 whose header describes few of its samples, or none.
+    pub is_fragmented: bool,
+    /// An MP4's outline, for as long as someone holds it.
+    movie: Weak<mp4::Movie>,
+    /// Sound is read by the tables, so they stay where there is any.
+    _movie_for_sound: Option<Arc<mp4::Movie>>,
     pub limits: Limits,
 }
 
-/// What opening read on its way, kept so that indexing need not read it again.
-pub(crate) struct Opening {
-    /// For a fragmented MP4 it gives zeros in place of the media.
-    pub demux: Demux,
-    pub mp4: Option<mp4::Movie>,
-}
-
 impl Container {
-    pub(crate) fn open(
-        bytes: Arc<dyn Bytes>,
-        stream: Option<usize>,
-        limits: Limits,
-        control: &Control,
-    ) -> Result<(Self, Opening)> {
-        if bytes.len() == 0 {
-            return Err(Error::format("empty, so not a video"));
-        }
-        let mp4 = mp4::Movie::read(&*bytes, control)?;
-        let mut reader = Reader::new(bytes.clone(), control);
-        let mut _fetching = None;
-        if let Some(movie) = &mp4 {
-            // FFmpeg allocates for every sample that the tables claim.
-            limits.check_packets(movie.most_video_samples())?;
-            reader.known = Some(movie.moov.clone());
-            if movie.is_fragmented() {
-                _fetching = mp4::prefetch_fragments(&*bytes, movie, control)?;
-                reader.masked = mp4::media_ranges(&*bytes, control)?;
-            }
-        }
-        let (demux, stream) = Demux::open(reader, stream)?;
-        limits.check_picture(stream.width, stream.height)?;
-        if !Decoder::supports(&stream) {
-            return Err(Error::format(format!(
-                "no decoder for the codec {:?}",
-                stream.codec
-            )));
-        }
-        let container = Self {
-            bytes,
-            format: demux.demuxer.format(),
-            codec: Codec::from_ffmpeg_name(stream.codec),
-            duration: demux.demuxer.duration(),
-            last_duration: mp4
-                .as_ref()
-                .and_then(|movie| movie.last_duration(stream.id)),
-            stream,
-            limits,
-        };
-        Ok((container, Opening { demux, mp4 }))
-    }
-
-    /// A new demuxer at the start of the stream.
-    pub(crate) fn demux(&self, control: &Control) -> Result<Demux> {
-        let reader = Reader::new(self.bytes.clone(), control);
-        Ok(Demux::open(reader, Some(self.stream.number))?.0)
-    }
-
     /// A header reader in the state that the stream starts with.
     pub(crate) fn inspector(&self) -> Option<Inspector> {
         self.codec

@@ -1,10 +1,10 @@
 //! Serves a source's bytes to FFmpeg's demuxers.
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use framepick_ffmpeg::Input;
 
+use super::mp4::Movie;
 use crate::control::{Control, lock};
 use crate::error::{Error, Result};
 use crate::source::Bytes;
@@ -14,14 +14,14 @@ pub(super) const SMALLEST_READ: usize = 32 << 10;
 const LARGEST_READ: usize = 256 << 10;
 
 /// Bytes held in memory, with their place in the source.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Block {
     pub start: u64,
     pub data: Vec<u8>,
 }
 
 impl Block {
-    fn end(&self) -> u64 {
+    pub(super) fn end(&self) -> u64 {
         self.start + self.data.len() as u64
     }
 
@@ -48,10 +48,8 @@ pub(crate) struct Reader {
     bytes: Arc<dyn Bytes>,
     pub control: Control,
     pub failure: Failure,
-    /// Read already by someone else, and not to be fetched again.
-    pub known: Option<Arc<Block>>,
-    /// Ascending ranges served as zeros, to list packets without reading their media.
-    pub masked: Vec<Range<u64>>,
+    /// Served in place of the source's own bytes. A fragmented one's media are served as zeros.
+    pub movie: Option<Arc<Movie>>,
     /// The latest block, then the one before.
     blocks: [Block; 2],
 }
@@ -62,8 +60,7 @@ impl Reader {
             bytes,
             control: control.clone(),
             failure: Failure::default(),
-            known: None,
-            masked: Vec::new(),
+            movie: None,
             blocks: Default::default(),
         }
     }
@@ -82,6 +79,11 @@ impl Reader {
             (offset, data) = (offset + now.len() as u64, later);
         }
         Ok(true)
+    }
+
+    /// The source's first bytes; a few thousand if it has them.
+    pub(super) fn head(&mut self) -> Result<&[u8]> {
+        self.bytes_from(0, self.bytes.len())
     }
 
     /// At least one byte from `offset`. A new read stops short of `end`.
@@ -109,31 +111,34 @@ impl Reader {
     }
 
     fn fill(&mut self, offset: u64, into: &mut [u8]) -> Result<usize> {
-        let mut end = self.bytes.len();
-        if let Some(mask) = self
-            .masked
-            .get(self.masked.partition_point(|mask| mask.end <= offset))
-        {
-            if mask.start <= offset {
-                let len = (mask.end - offset).min(into.len() as u64) as usize;
-                into[..len].fill(0);
-                return Ok(len);
-            }
-            end = mask.start;
-        }
-        let stored = match &self.known {
-            Some(known) if known.holds(offset) => known.from(offset),
-            _ => self.bytes_from(offset, end)?,
+        let copy = |stored: &[u8], into: &mut [u8]| {
+            let len = stored.len().min(into.len());
+            into[..len].copy_from_slice(&stored[..len]);
+            len
         };
-        let len = stored.len().min(into.len());
-        into[..len].copy_from_slice(&stored[..len]);
-        Ok(len)
+        let mut end = self.bytes.len();
+        if let Some(movie) = &self.movie {
+            let next = movie.blocks.partition_point(|block| block.end() <= offset);
+            match movie.blocks.get(next) {
+                Some(block) if block.holds(offset) => return Ok(copy(block.from(offset), into)),
+                Some(block) => end = block.start,
+                None => {}
+            }
+        }
+        let len = (end - offset).min(into.len() as u64) as usize;
+        if self.movie.as_deref().is_some_and(Movie::is_fragmented) {
+            into[..len].fill(0);
+            return Ok(len);
+        }
+        Ok(copy(self.bytes_from(offset, end)?, &mut into[..len]))
     }
 }
 
 impl Input for Reader {
     fn size(&self) -> u64 {
-        self.bytes.len()
+        self.movie
+            .as_ref()
+            .map_or(self.bytes.len(), |movie| movie.end)
     }
 
     fn read_at(&mut self, offset: u64, into: &mut [u8]) -> Option<usize> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use framepick_ffmpeg::{ColorTags, SideData, SideDataKind};
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::description::Description;
@@ -11,11 +12,15 @@ use super::table::{Contents, EntryPoint, IndexKind, Table};
 use super::timeline::Timeline;
 use super::wire::{Reader, Writer};
 use crate::container::{Access, PacketList, PacketNo, PacketRecord};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
 
 pub(super) const MAGIC: &[u8; 8] = b"\x89FPIDX\r\n";
 const VERSION: u16 = 1;
-const LARGEST_BODY: usize = 1 << 30;
+const LARGEST_BODY: u64 = 1 << 30;
+/// More than a body takes for each frame, and for its preambles and palettes.
+const BODY_BYTES_A_FRAME: u64 = 256;
+const BODY_BYTES_BESIDES: u64 = 8 << 20;
 const KINDS: [IndexKind; 4] = [
     IndexKind::Tables,
     IndexKind::Scanned,
@@ -40,6 +45,10 @@ pub(super) fn seal(body: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<(Table, Fingerprint)> {
+    decode_within(bytes, Limits::default())
+}
+
+pub(super) fn decode_within(bytes: &[u8], limits: Limits) -> Result<(Table, Fingerprint)> {
     let damaged = |what: &str| {
         Error::format(format!(
             "the index is damaged ({what}); delete it and index the video again"
@@ -64,9 +73,21 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Table, Fingerprint)> {
             "the index has format version {version}; this framepick reads version {VERSION}"
         )));
     }
-    let body = miniz_oxide::inflate::decompress_to_vec_with_limit(packed, LARGEST_BODY)
-        .map_err(|_| damaged("bad compression"))?;
-    let mut reader = Reader(&body);
+    let most_frames = limits.max_frames;
+    let room =
+        (most_frames.min(LARGEST_BODY) * BODY_BYTES_A_FRAME + BODY_BYTES_BESIDES).min(LARGEST_BODY);
+    let body = decompress_to_vec_with_limit(packed, room as usize).map_err(|error| {
+        if error.status != TINFLStatus::HasMoreOutput || room == LARGEST_BODY {
+            return damaged("bad compression");
+        }
+        let message = format!("the index is larger than max_frames ({most_frames}) allows");
+        Error::new(ErrorKind::Limit, message)
+    })?;
+    let mut reader = Reader {
+        rest: &body,
+        limits,
+        refusal: None,
+    };
     let mut read = || {
         Some((
             Fingerprint {
@@ -77,8 +98,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Table, Fingerprint)> {
         ))
     };
     let (fingerprint, contents) = read()
-        .filter(|_| reader.0.is_empty())
-        .ok_or_else(|| damaged("bad layout"))?;
+        .filter(|_| reader.rest.is_empty())
+        .ok_or_else(|| reader.refusal.unwrap_or_else(|| damaged("bad layout")))?;
     let fits = |record: &PacketRecord| match contents.packets.access {
         Access::Direct => record
             .position

@@ -1,5 +1,8 @@
 //! The numbers and strings that a saved index is made of.
 
+use crate::error::Error;
+use crate::limits::Limits;
+
 #[derive(Default)]
 pub(super) struct Writer(pub Vec<u8>);
 
@@ -49,13 +52,19 @@ impl Writer {
 }
 
 /// Each method undoes [`Writer`]'s of the same name, or gives `None`.
-pub(super) struct Reader<'a>(pub &'a [u8]);
+pub(super) struct Reader<'a> {
+    pub rest: &'a [u8],
+    /// Bounds the length of every list.
+    pub limits: Limits,
+    /// Why a list was not read, if the limits were the cause.
+    pub refusal: Option<Error>,
+}
 
 impl<'a> Reader<'a> {
     pub(super) fn unsigned<T: TryFrom<u64>>(&mut self) -> Option<T> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
-            let byte = *self.0.split_off_first()?;
+            let byte = *self.rest.split_off_first()?;
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
                 return value.try_into().ok();
@@ -71,7 +80,7 @@ impl<'a> Reader<'a> {
 
     /// Every item takes a byte at least, which bounds what a false count can allocate.
     pub(super) fn count(&mut self) -> Option<usize> {
-        self.unsigned().filter(|&count| count <= self.0.len())
+        self.unsigned().filter(|&count| count <= self.rest.len())
     }
 
     pub(super) fn optional(&mut self) -> Option<Option<u8>> {
@@ -91,7 +100,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn bytes(&mut self) -> Option<&'a [u8]> {
         let len = self.count()?;
-        self.0.split_off(..len)
+        self.rest.split_off(..len)
     }
 
     pub(super) fn text(&mut self) -> Option<String> {
@@ -103,6 +112,10 @@ impl<'a> Reader<'a> {
         mut item: impl FnMut(&mut Self) -> Option<T>,
     ) -> Option<Vec<T>> {
         let count = self.count()?;
+        if let Err(error) = self.limits.check_packets(count as u64) {
+            self.refusal = Some(error);
+            return None;
+        }
         let mut items = Vec::with_capacity(count);
         for _ in 0..count {
             items.push(item(self)?);

@@ -5,22 +5,31 @@ use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
+use arc_swap::ArcSwap;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::Errno;
 
-use super::{Bytes, shrank, spool};
+use super::witness::Witness;
+use super::{Bytes, pictures, shrank, spool};
 use crate::control::{Control, POLL_INTERVAL};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 pub(super) fn open(path: &Path, max_spool_bytes: u64, control: &Control) -> Result<Arc<dyn Bytes>> {
     // A blocking open of a pipe waits for a writer, beyond the reach of any time limit.
     let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
-    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    let file = File::options().read(true).custom_flags(flags).open(path);
+    let file = file.map_err(|error| pictures::explain(path, error))?;
     // Reads may block again: a pipe's are polled first.
     fcntl_setfl(&file, OFlags::empty()).map_err(io::Error::from)?;
-    adopt(file, max_spool_bytes, control)
+    adopt(file, max_spool_bytes, control).map_err(|error| match error.io_error() {
+        Some(cause) if cause.kind() == io::ErrorKind::IsADirectory => {
+            pictures::explain(path, Errno::ISDIR.into()).into()
+        }
+        _ => error,
+    })
 }
 
 pub(super) fn adopt(file: File, max_spool_bytes: u64, control: &Control) -> Result<Arc<dyn Bytes>> {
@@ -28,8 +37,7 @@ pub(super) fn adopt(file: File, max_spool_bytes: u64, control: &Control) -> Resu
     if metadata.is_dir() {
         Err(io::Error::from(Errno::ISDIR).into())
     } else if metadata.is_file() {
-        let len = metadata.len();
-        Ok(Arc::new(RegularFile { file, len }))
+        RegularFile::open(file)
     } else {
         spool::copy(Pipe(file), max_spool_bytes, control)
     }
@@ -37,8 +45,60 @@ pub(super) fn adopt(file: File, max_spool_bytes: u64, control: &Control) -> Resu
 
 /// Read by position, since threads and forked children share the file's own offset.
 pub(super) struct RegularFile {
-    pub(super) file: File,
-    pub(super) len: u64,
+    file: File,
+    len: u64,
+    /// As it was when the content was last known to be the same.
+    stamp: ArcSwap<Stamp>,
+    witness: Witness,
+}
+
+/// Changes with every write.
+#[derive(PartialEq)]
+struct Stamp {
+    len: u64,
+    modified: SystemTime,
+}
+
+impl Stamp {
+    fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        Ok(Self {
+            len: metadata.len(),
+            modified: metadata.modified()?,
+        })
+    }
+}
+
+impl RegularFile {
+    pub(super) fn open(file: File) -> Result<Arc<dyn Bytes>> {
+        let stamp = Stamp::of(&file)?;
+        Ok(Arc::new(Self {
+            file,
+            len: stamp.len,
+            stamp: ArcSwap::from_pointee(stamp),
+            witness: Witness::default(),
+        }))
+    }
+
+    /// Fails if the file was overwritten. It may have grown.
+    fn check_unchanged(&self) -> Result<()> {
+        let now = Stamp::of(&self.file)?;
+        if now == **self.stamp.load() {
+            return Ok(());
+        }
+        if now.len < self.len {
+            return Err(shrank());
+        }
+        if !self
+            .witness
+            .agrees(|offset, into| self.file.read_exact_at(into, offset))?
+        {
+            let message = "it has been overwritten since it was opened; open it again";
+            return Err(Error::new(ErrorKind::Io, message));
+        }
+        self.stamp.store(Arc::new(now));
+        Ok(())
+    }
 }
 
 impl Bytes for RegularFile {
@@ -52,6 +112,9 @@ impl Bytes for RegularFile {
             outcome => outcome?,
         }
         control.count_bytes(into.len() as u64);
+        // Afterwards, so that no write can slip in between.
+        self.check_unchanged()?;
+        self.witness.remember(offset, into, self.len);
         Ok(())
     }
 }

@@ -1,8 +1,10 @@
 //! Bytes at an offset, from files, memory, readers, streams and servers.
 
 mod file;
+mod location;
 mod memory;
 mod per_process;
+mod pictures;
 mod reader;
 mod redact;
 #[cfg(feature = "remote")]
@@ -10,13 +12,14 @@ mod remote;
 mod spool;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 use std::ffi::OsStr;
 use std::fmt;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::control::Control;
@@ -108,7 +111,7 @@ impl Source {
         })
     }
 
-    /// An `http://`, `https://` or `s3://` address, read in ranges.
+    /// An `http://`, `https://` or `s3://` address, read in ranges, or a `file://` URL.
     ///
     /// A server that has no ranges is copied to a temporary file. The source's name and its
     /// errors leave out the address's user, password and query.
@@ -132,26 +135,41 @@ impl Source {
     /// ```
     #[cfg(feature = "remote")]
     pub fn url(url: &str, storage_options: Vec<(String, String)>) -> Self {
+        if let Some(source) = Self::local_url(url) {
+            return source;
+        }
         let url = url.to_owned();
         Self::new(redact::without_secrets(&url), move |limit, control| {
             remote::open(&url, storage_options, limit, control)
         })
     }
 
-    /// A URL if `location` begins with `http://`, `https://` or `s3://`, and otherwise a path.
+    /// `None` for a remote URL, and for text that is no URL.
+    fn local_url(url: &str) -> Option<Self> {
+        let (scheme, rest) = location::split_url(url)?;
+        (!location::is_remote(&scheme)).then(|| match location::local_path(&scheme, rest) {
+            Ok(path) => Self::path(path),
+            Err(error) => Self::new(redact::without_secrets(url), |_, _| Err(error)),
+        })
+    }
+
+    /// A URL if `location` begins with a scheme and `://`, and otherwise a path.
     pub fn locate(location: &OsStr) -> Self {
         let is_url = |text: &&str| {
-            let scheme = text.split_once("://").map_or("", |(scheme, _)| scheme);
-            ["http", "https", "s3"].contains(&scheme.to_ascii_lowercase().as_str())
+            location::split_url(text).is_some_and(|(scheme, _)| {
+                location::is_remote(&scheme) || !Path::new(text).exists()
+            })
         };
         match location.to_str().filter(is_url) {
             None => Self::path(location),
             #[cfg(feature = "remote")]
             Some(url) => Self::url(url, Vec::new()),
             #[cfg(not(feature = "remote"))]
-            Some(url) => Self::new(redact::without_secrets(url), |_, _| {
+            Some(url) => Self::local_url(url).unwrap_or_else(|| {
                 let message = "URLs need a build of framepick with the feature \"remote\"";
-                Err(crate::Error::invalid(message))
+                Self::new(redact::without_secrets(url), move |_, _| {
+                    Err(crate::Error::invalid(message))
+                })
             }),
         }
     }

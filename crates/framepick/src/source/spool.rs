@@ -19,7 +19,7 @@ pub(super) fn copy(mut stream: impl Read, limit: u64, control: &Control) -> Resu
     let mut buffer = vec![0; BUFFER_BYTES];
     loop {
         match read_some(&mut stream, &mut buffer, control)? {
-            0 => return Ok(spool.finish()),
+            0 => return spool.finish(),
             count => spool.append(&buffer[..count])?,
         }
     }
@@ -72,10 +72,10 @@ impl<'a> Spool<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Arc<dyn Bytes> {
+    pub(super) fn finish(self) -> Result<Arc<dyn Bytes>> {
         let Self { file, len, .. } = self;
         self.control.progress(Stage::Spooling, len, len);
-        Arc::new(RegularFile { file, len })
+        RegularFile::open(file)
     }
 }
 

@@ -86,15 +86,34 @@ impl Metadata {
             .or(stream.color)
             .names()
             .map(|name| name.map(str::to_owned));
-        let header_fps = stream.frame_rate.or(description.frame_rate).map(ratio);
         let (count, duration) = (table.len() as f64, timeline.seconds(timeline.end));
-        // A coarse clock rounds the duration, so the header's rate is better where it fits.
-        let fits =
-            |fps: &f64| (count / fps - duration).abs() <= timeline.seconds(2).min(0.25 / fps);
         let stream_duration = stream
             .duration
             .zip(stream.time_base)
             .map(|(ticks, base)| ticks as f64 * ratio(base));
+        // These are sums over the fragments, which opening with a saved index does not read.
+        let (header_fps, header_duration, bit_rate) = if container.is_fragmented && duration > 0.0 {
+            let (tick, per) = timeline.time_base;
+            let sizes = table
+                .packets
+                .records
+                .iter()
+                .map(|record| f64::from(record.size));
+            (
+                Some(count * f64::from(per) / (timeline.end as f64 * f64::from(tick))),
+                Some(duration),
+                Some((8.0 * sizes.sum::<f64>() / duration) as u64).filter(|&rate| rate > 0),
+            )
+        } else {
+            (
+                stream.frame_rate.or(description.frame_rate).map(ratio),
+                stream_duration.or(container.duration),
+                stream.bit_rate,
+            )
+        };
+        // A coarse clock rounds the duration, so the header's rate is better where it fits.
+        let fits =
+            |fps: &f64| (count / fps - duration).abs() <= timeline.seconds(2).min(0.25 / fps);
         Self {
             width,
             height,
@@ -120,10 +139,10 @@ impl Metadata {
             color_space,
             color_primaries,
             color_transfer,
-            bit_rate: stream.bit_rate,
+            bit_rate,
             header_num_frames: stream.frame_count,
             header_fps,
-            header_duration: stream_duration.or(container.duration),
+            header_duration,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Opening a video, with a new index or a saved one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
@@ -11,6 +11,7 @@ use crate::control::Control;
 use crate::decode::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Fingerprint, Index, IndexKind, build};
+use crate::limits::Limits;
 use crate::options::{IndexSource, Options, Seek};
 use crate::source::Source;
 use crate::threads::ThreadCap;
@@ -72,7 +73,7 @@ fn open(
     let (saved, path) = match given {
         None => (None, None),
         Some(IndexSource::Loaded(index)) => (Some(index), None),
-        Some(IndexSource::File(path)) => (load_if_present(&path)?, Some(path)),
+        Some(IndexSource::File(path)) => (load_if_present(&path, options.limits)?, Some(path)),
     };
     if let (Some(index), Some(fingerprint)) = (&saved, fingerprint) {
         check_belongs(index, fingerprint, options.stream)?;
@@ -81,14 +82,18 @@ fn open(
         .as_ref()
         .map(|index| index.table.stream)
         .or(options.stream);
-    let (container, opening) = Container::open(bytes, stream, options.limits, control)?;
-    let container = Arc::new(container);
-    let (table, path) = match saved.filter(|index| suffices(index.kind(), options.seek)) {
-        Some(index) => (index.table, None),
-        None => (
-            Arc::new(build(&container, opening, options.seek, threads, control)?),
-            path,
-        ),
+    let (container, table, path) = match saved.filter(|index| suffices(index.kind(), options.seek))
+    {
+        Some(Index { table, .. }) => {
+            let container = Container::open_indexed(bytes, table.stream, options.limits, control)?;
+            (Arc::new(container), table, None)
+        }
+        None => {
+            let (container, opening) = Container::open(bytes, stream, options.limits, control)?;
+            let container = Arc::new(container);
+            let table = build(&container, opening, options.seek, threads, control)?;
+            (container, Arc::new(table), path)
+        }
     };
     options.limits.check_frames(table.len() as u64)?;
     options.limits.check_picture(
@@ -105,8 +110,8 @@ fn open(
     Ok((Engine::new(container, table), fingerprint))
 }
 
-fn load_if_present(path: &PathBuf) -> Result<Option<Index>> {
-    match Index::load(path) {
+fn load_if_present(path: &Path, limits: Limits) -> Result<Option<Index>> {
+    match Index::load_within(path, limits) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(_)
             if path

@@ -1,43 +1,85 @@
 //! Where a fragmented file says that its fragments are. Walking from box to box would wait for a
 //! round trip at each. These are only hints, so a wrong one costs a download and nothing else.
 
-use super::boxes::{children, word};
-use super::{Movie, read_header};
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::boxes::{self, children, word};
 use crate::control::Control;
 use crate::error::Result;
 use crate::source::Bytes;
 
 /// Enough for the header of a fragment of several seconds.
 const HEADER_BYTES: u64 = 8 << 10;
+/// Enough for the small boxes that may precede the listed start.
+const LEAD_BYTES: u64 = 256;
+/// Fetching across a smaller gap costs less than another request.
+const GAP_BYTES: u64 = 48 << 10;
+const BATCH_BYTES: u64 = 8 << 20;
 const LARGEST_LIST: u64 = 16 << 20;
 
-/// Downloads the fragments' headers side by side, for as long as the result is kept.
-pub(crate) fn prefetch_fragments(
-    bytes: &dyn Bytes,
-    movie: &Movie,
-    control: &Control,
-) -> Result<Option<Box<dyn Send>>> {
-    if !bytes.is_remote() {
-        return Ok(None);
+/// Downloads the fragments' headers side by side, a batch or two ahead of a walk.
+#[derive(Default)]
+pub(super) struct Lookahead {
+    waiting: VecDeque<Range<u64>>,
+    /// Each batch on its way, and where it ends.
+    fetching: VecDeque<(u64, Option<Box<dyn Send>>)>,
+}
+
+impl Lookahead {
+    pub(super) fn new(bytes: &dyn Bytes, after_moov: u64, control: &Control) -> Result<Self> {
+        let mut waiting = VecDeque::<Range<u64>>::new();
+        if !bytes.is_remote() {
+            return Ok(Self::default());
+        }
+        for start in fragment_starts(bytes, after_moov, control)? {
+            let header = start.saturating_sub(LEAD_BYTES)..start.saturating_add(HEADER_BYTES);
+            match waiting.back_mut() {
+                Some(last) if header.start < last.end.saturating_add(GAP_BYTES) => {
+                    if header.end - last.start <= BATCH_BYTES {
+                        last.end = header.end;
+                    } else {
+                        let next = last.end..header.end;
+                        waiting.push_back(next);
+                    }
+                }
+                _ => waiting.push_back(header),
+            }
+        }
+        Ok(Self {
+            waiting,
+            ..Self::default()
+        })
     }
-    let starts = fragment_starts(bytes, movie, control)?;
-    let headers = starts
-        .into_iter()
-        .map(|start| start..(start + HEADER_BYTES).min(bytes.len()));
-    Ok(bytes.prefetch(headers.collect(), control))
+
+    /// The walk has come to `offset`.
+    pub(super) fn reach(&mut self, offset: u64, bytes: &dyn Bytes, control: &Control) {
+        self.fetching.retain(|&(end, _)| end > offset);
+        while self.fetching.len() < 2 && !self.waiting.is_empty() {
+            let (mut batch, mut len, mut end) = (Vec::new(), 0, 0);
+            while len < BATCH_BYTES
+                && let Some(range) = self.waiting.pop_front()
+            {
+                (len, end) = (len + range.end - range.start, range.end);
+                batch.push(range);
+            }
+            self.fetching
+                .push_back((end, bytes.prefetch(batch, control)));
+        }
+    }
 }
 
 /// Ascending, from a segment index after the `moov` or else from the list at the end of the file.
 pub(crate) fn fragment_starts(
     bytes: &dyn Bytes,
-    movie: &Movie,
+    after_moov: u64,
     control: &Control,
 ) -> Result<Vec<u64>> {
-    let after_moov = movie.moov.start + movie.moov.data.len() as u64;
-    let mut starts = Vec::new();
-    if let Some((body, end)) = read_box(bytes, after_moov, b"sidx", control)? {
-        starts = from_segment_index(&body, end).unwrap_or_default();
-    } else if let Some(last_word) = bytes.len().checked_sub(4) {
+    let mut starts = read_box(bytes, after_moov, b"sidx", control)?
+        .and_then(|(body, end)| from_segment_index(&body, end))
+        .unwrap_or_default();
+    // Each fragment may have a segment index of its own.
+    if let Some(last_word) = bytes.len().checked_sub(4).filter(|_| starts.len() <= 1) {
         let mut len = [0; 4];
         bytes.read_at(last_word, &mut len, control)?;
         let start = bytes.len().saturating_sub(u32::from_be_bytes(len).into());
@@ -63,7 +105,10 @@ fn read_box(
     kind: &[u8; 4],
     control: &Control,
 ) -> Result<Option<(Vec<u8>, u64)>> {
-    let header = read_header(bytes, start, control)?
+    let (room, mut head) = (bytes.len() - start, [0; 16]);
+    let head = &mut head[..room.min(16) as usize];
+    bytes.read_at(start, head, control)?;
+    let header = boxes::header(head, room)
         .filter(|header| &header.kind == kind && header.len <= LARGEST_LIST);
     let Some(header) = header else {
         return Ok(None);

@@ -1,105 +1,85 @@
 //! The layout of an MP4 or QuickTime file. FFmpeg stays the authority on edit lists.
 
-mod boxes;
+pub(crate) mod boxes;
+mod claims;
+pub(crate) mod edits;
 pub(crate) mod fragments;
-mod track;
+mod outline;
+pub(crate) mod track;
 
 use std::ops::Range;
-use std::sync::Arc;
 
-pub(crate) use fragments::prefetch_fragments;
+pub(crate) use outline::Extent;
 pub(crate) use track::{Sample, Track};
 
 use super::reader::Block;
-use crate::control::Control;
-use crate::error::Result;
-use crate::source::Bytes;
+use crate::error::Error;
 
-const FIRST_BOXES: [&[u8; 4]; 7] = [
-    b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot",
-];
-const LARGEST_MOOV: u64 = 1 << 30;
-
+/// All of a file but its media, checked against the limits. FFmpeg reads its header from here.
+#[derive(Clone, Default)]
 pub(crate) struct Movie {
-    /// The whole `moov` box.
-    pub moov: Arc<Block>,
+    /// Ascending, and apart.
+    pub(super) blocks: Vec<Block>,
+    /// Where FFmpeg is told that the file ends.
+    pub end: u64,
+    pub(super) extent: Extent,
+    moov: Option<Place>,
+    is_fragmented: bool,
+}
+
+#[derive(Clone)]
+struct Place {
+    block: usize,
+    bytes: Range<usize>,
+    is_cut: bool,
 }
 
 impl Movie {
-    /// `None` for other formats, and for a file whose `moov` is missing.
-    pub(crate) fn read(bytes: &dyn Bytes, control: &Control) -> Result<Option<Self>> {
-        let mut start = 0;
-        while let Some(header) = read_header(bytes, start, control)? {
-            if start == 0 && !FIRST_BOXES.contains(&&header.kind) {
-                break;
-            }
-            if &header.kind == b"moov" && header.len <= LARGEST_MOOV {
-                let _fetching = bytes.prefetch(
-                    std::iter::once(start..start + header.len).collect(),
-                    control,
-                );
-                let mut data = vec![0; header.len as usize];
-                bytes.read_at(start, &mut data, control)?;
-                return Ok(Some(Self {
-                    moov: Arc::new(Block { start, data }),
-                }));
-            }
-            start += header.len;
-        }
-        Ok(None)
+    /// The whole `moov` box, or nothing.
+    pub(crate) fn moov(&self) -> &[u8] {
+        let held = |at: &Place| &self.blocks[at.block].data[at.bytes.clone()];
+        self.moov.as_ref().map_or(&[], held)
     }
 
-    fn body(&self) -> &[u8] {
-        boxes::find(&self.moov.data, &[b"moov"]).unwrap_or_default()
+    pub(crate) fn body(&self) -> &[u8] {
+        boxes::find(self.moov(), &[b"moov"]).unwrap_or_default()
     }
 
-    fn tracks(&self) -> impl Iterator<Item = Track<'_>> {
+    pub(crate) fn tracks(&self) -> impl Iterator<Item = Track<'_>> {
         boxes::children(self.body())
             .filter(|(kind, _)| kind == b"trak")
             .map(|(_, body)| Track(body))
     }
 
+    /// The video track with this id.
     pub(crate) fn track(&self, id: i32) -> Option<Track<'_>> {
         self.tracks()
-            .find(|track| track.is_video() && track.id() == Some(id as u32))
+            .find(|track| track.handles(b"vide") && track.id() == Some(id as u32))
     }
 
-    pub(crate) fn most_video_samples(&self) -> u64 {
-        self.tracks()
-            .filter(Track::is_video)
-            .map(|track| track.sample_count())
-            .max()
-            .unwrap_or(0)
+    pub(super) fn has_sound(&self) -> bool {
+        self.tracks().any(|track| track.handles(b"soun"))
     }
 
     pub(crate) fn last_duration(&self, id: i32) -> Option<i64> {
         self.track(id)
-            .filter(|_| !self.is_fragmented())?
+            .filter(|_| !self.is_fragmented)?
             .last_duration()
     }
 
     pub(crate) fn is_fragmented(&self) -> bool {
-        boxes::find(self.body(), &[b"mvex"]).is_some()
+        self.is_fragmented
     }
-}
 
-/// The bodies of the `mdat` boxes.
-pub(crate) fn media_ranges(bytes: &dyn Bytes, control: &Control) -> Result<Vec<Range<u64>>> {
-    let (mut start, mut ranges) = (0, Vec::new());
-    while let Some(header) = read_header(bytes, start, control)? {
-        if &header.kind == b"mdat" {
-            ranges.push(start + header.header_len..start + header.len);
-        }
-        start += header.len;
+    /// Why FFmpeg cannot open it, where the layout tells.
+    pub(super) fn defect(&self) -> Option<Error> {
+        let cause = match &self.moov {
+            None => "has no moov box",
+            Some(moov) if moov.is_cut => "ends inside its moov box",
+            Some(_) => return None,
+        };
+        Some(Error::format(format!(
+            "this MP4 {cause}, which lists the frames: its recording or its download never finished"
+        )))
     }
-    Ok(ranges)
-}
-
-fn read_header(bytes: &dyn Bytes, start: u64, control: &Control) -> Result<Option<boxes::Header>> {
-    control.check()?;
-    let room = bytes.len() - start;
-    let mut head = [0; 16];
-    let head = &mut head[..room.min(16) as usize];
-    bytes.read_at(start, head, control)?;
-    Ok(boxes::header(head, room))
 }

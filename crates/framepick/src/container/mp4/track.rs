@@ -1,8 +1,8 @@
 //! The parts of a track's sample tables that FFmpeg does not hand out.
 
-use super::boxes::{find, rows, word};
+use super::boxes::{after_dates, find, rows, word};
 
-pub(crate) struct Track<'a>(pub(super) &'a [u8]);
+pub(crate) struct Track<'a>(pub &'a [u8]);
 
 /// A sample's place in the file, and how long after its decoding it is shown.
 #[derive(Clone, Copy)]
@@ -12,23 +12,16 @@ pub(crate) struct Sample {
 }
 
 impl<'a> Track<'a> {
-    pub(super) fn id(&self) -> Option<u32> {
-        let header = find(self.0, &[b"tkhd"])?;
-        word(header, if *header.first()? == 1 { 20 } else { 12 })
+    pub(crate) fn id(&self) -> Option<u32> {
+        after_dates(find(self.0, &[b"tkhd"])?)
     }
 
-    pub(super) fn is_video(&self) -> bool {
-        find(self.0, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(b"vide")
+    pub(crate) fn handles(&self, media: &[u8; 4]) -> bool {
+        find(self.0, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(media)
     }
 
     fn table(&self, kind: &[u8; 4]) -> Option<&'a [u8]> {
         find(self.0, &[b"mdia", b"minf", b"stbl", kind])
-    }
-
-    pub(super) fn sample_count(&self) -> u64 {
-        self.table(b"stsz")
-            .and_then(|sizes| word(sizes, 8))
-            .map_or(0, u64::from)
     }
 
     /// Whether one configuration serves all samples.
@@ -45,11 +38,16 @@ impl<'a> Track<'a> {
 
     /// Every sample in storage order, or `None` if the tables are unusual or disagree.
     pub(crate) fn samples(&self, most: usize) -> Option<Vec<Sample>> {
-        let count = usize::try_from(self.sample_count())
-            .ok()
-            .filter(|&count| count <= most)?;
-        let sizes = self.table(b"stsz")?;
-        let common_size = word(sizes, 4)?;
+        let compact = self.table(b"stz2");
+        let sizes = compact.or(self.table(b"stsz"))?;
+        let count = Some(word(sizes, 8)? as usize).filter(|&count| count <= most)?;
+        let size_of = |sample: usize| match (compact.is_some(), word(sizes, 4)?) {
+            (false, 0) => word(sizes, 12 + 4 * sample),
+            (false, common) => Some(common),
+            (true, 8) => Some((*sizes.get(12 + sample)?).into()),
+            (true, 16) => Some(word(sizes, 10 + 2 * sample)? & 0xffff),
+            (true, _) => None,
+        };
         let mut delays = expand(self.table(b"ctts").map_or(Some(&[][..]), rows)?);
         let has_delays = self.table(b"ctts").is_some();
         let mut layouts = rows::<12>(self.table(b"stsc")?)?.iter().peekable();
@@ -60,11 +58,7 @@ impl<'a> Track<'a> {
                 in_chunk = word(layout, 4)? as usize;
             }
             for _ in 0..in_chunk.min(count - samples.len()) {
-                let size = if common_size > 0 {
-                    common_size
-                } else {
-                    word(sizes, 12 + 4 * samples.len())?
-                };
+                let size = size_of(samples.len())?;
                 let delay = if has_delays { delays.next()? as i32 } else { 0 };
                 samples.push(Sample { position, delay });
                 position = position.checked_add(size.into())?;
@@ -86,7 +80,7 @@ impl<'a> Track<'a> {
 }
 
 /// Unpacks rows of a count and a value.
-fn expand(rows: &[[u8; 8]]) -> impl Iterator<Item = u32> {
+pub(crate) fn expand(rows: &[[u8; 8]]) -> impl Iterator<Item = u32> {
     rows.iter().flat_map(|row| {
         let both = u64::from_be_bytes(*row);
         std::iter::repeat_n(both as u32, (both >> 32) as usize)

@@ -118,11 +118,14 @@ impl Download {
             let chunk = chunk.ok_or_else(|| Failure::passing("the reply ended early"))?;
             let len = chunk.len() as u64;
             self.object.uncounted_bytes.fetch_add(len, Relaxed);
+            if len > offered.end - position {
+                return Err(Failure::overlong());
+            }
             let within_chunk = |offset: u64| offset.saturating_sub(position).min(len) as usize;
             let wanted = &chunk[within_chunk(self.missing.start)..within_chunk(end)];
             deliver(wanted);
             self.missing.start += wanted.len() as u64;
-            position = position.saturating_add(len);
+            position += len;
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! Why a request failed, in words that hold no address and so no secret.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use reqwest::header::RETRY_AFTER;
 use reqwest::{Response, StatusCode};
 
+use super::session::header;
 use crate::error::{Error, ErrorKind};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -45,6 +45,11 @@ impl Failure {
         }
     }
 
+    /// Such a body may not begin where its range does.
+    pub(super) fn overlong() -> Self {
+        Self::lasting("the server sent more bytes than the range that it named")
+    }
+
     /// An unwelcome status. `code` is S3's name for the cause.
     pub(super) fn refusal(reply: &Response, code: Option<&str>) -> Self {
         let status = reply.status();
@@ -54,9 +59,7 @@ impl Failure {
             StatusCode::NOT_FOUND | StatusCode::GONE => failure.kind = ErrorKind::NotFound,
             StatusCode::NOT_IMPLEMENTED => {}
             _ if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
-                let header = reply.headers().get(RETRY_AFTER);
-                let seconds = header.and_then(|value| value.to_str().ok()?.parse().ok());
-                failure.retry_after = Some(Duration::from_secs(seconds.unwrap_or(0)));
+                failure.retry_after = Some(requested_pause(reply).unwrap_or_default());
             }
             _ => {}
         }
@@ -83,6 +86,18 @@ impl Failure {
                 }
                 Err(self)
             }
+        }
+    }
+}
+
+/// `Retry-After`, in seconds or as a date. A date is on the server's clock.
+fn requested_pause(reply: &Response) -> Option<Duration> {
+    let date = |name| httpdate::parse_http_date(header(reply, name)?).ok();
+    match header(reply, "retry-after")?.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => {
+            let now = date("date").unwrap_or_else(SystemTime::now);
+            date("retry-after")?.duration_since(now).ok()
         }
     }
 }

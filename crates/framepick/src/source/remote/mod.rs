@@ -11,6 +11,7 @@
 
 mod address;
 mod cache;
+mod cookies;
 mod download;
 mod failure;
 mod network;

@@ -74,7 +74,7 @@ fn spool(
         (chunk, reply) = network.run(next, control)?;
         match chunk {
             Ok(Some(chunk)) => spool.append(&chunk)?,
-            Ok(None) => return Ok(Ok(spool.finish())),
+            Ok(None) => return spool.finish().map(Ok),
             Err(failure) => return Ok(Err(failure)),
         }
     }

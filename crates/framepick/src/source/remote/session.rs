@@ -5,22 +5,35 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 use bytes::Bytes;
-use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue, LOCATION, RANGE};
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderValue, LOCATION, RANGE};
 use reqwest::{Response, StatusCode, Url};
 use tokio::time::timeout;
 
 use super::address::{Address, Place};
+use super::cookies::Cookies;
+use super::download::content_range;
 use super::failure::{Failure, Outcome};
 use super::network::Network;
 use super::s3::{self, S3Object};
 
 const MAX_REDIRECTS: usize = 10;
+/// Stores also keep labels such as `aws-chunked` or `utf-8` there, which change no byte.
+const COMPRESSIONS: [&str; 7] = [
+    "gzip",
+    "x-gzip",
+    "deflate",
+    "br",
+    "zstd",
+    "compress",
+    "x-compress",
+];
 
 pub(super) struct Session {
     address: Address,
     /// Where redirects last led, or the region that S3 named: either saves a round trip a request.
     redirected_to: ArcSwapOption<Url>,
     bucket_region: ArcSwapOption<String>,
+    cookies: Cookies,
 }
 
 impl Session {
@@ -29,6 +42,7 @@ impl Session {
             address,
             redirected_to: ArcSwapOption::empty(),
             bucket_region: ArcSwapOption::empty(),
+            cookies: Cookies::default(),
         }
     }
 
@@ -53,7 +67,7 @@ impl Session {
             Place::S3(object) => self.get_s3(network, object, &headers).await?,
         };
         if is_answer(&reply) {
-            return Ok(reply);
+            return check_body(&reply).map(|()| reply);
         }
         let document = self.next_chunk(&mut reply).await.ok().flatten();
         let failure = Failure::refusal(&reply, document.as_deref().and_then(s3::error_code));
@@ -103,9 +117,13 @@ impl Session {
                     let _ = url.set_password(origin.password());
                 }
             }
+            self.cookies.add_to(&mut headers, &url);
             let reply = self.send(network, &url, headers).await?;
             match redirect_target(&reply, &url)? {
-                Some(target) => url = target,
+                Some(target) => {
+                    self.cookies.take_from(&reply);
+                    url = target;
+                }
                 None => {
                     if url != *first && is_answer(&reply) {
                         self.redirected_to.store(Some(Arc::new(url)));
@@ -159,6 +177,7 @@ impl Session {
         match redirect_target(&reply, &url)? {
             // A gateway that hands out signed URLs. A bucket elsewhere needs a new signature instead.
             Some(target) if header(&reply, "x-amz-bucket-region").is_none() => {
+                self.cookies.take_from(&reply);
                 self.follow(network, &url, &target, headers).await
             }
             _ => Ok(reply),
@@ -183,6 +202,33 @@ pub(super) fn header<'a>(reply: &'a Response, name: &str) -> Option<&'a str> {
 
 fn is_answer(reply: &Response) -> bool {
     matches!(reply.status().as_u16(), 200 | 206 | 416)
+}
+
+/// Fails for a body that is not the object's bytes, as its headers place them.
+fn check_body(reply: &Response) -> Outcome<()> {
+    let labels = reply.headers().get_all(CONTENT_ENCODING).iter();
+    let mut codings = labels
+        .filter_map(|label| label.to_str().ok())
+        .flat_map(|label| label.split(','));
+    let compression = |coding: &str| {
+        COMPRESSIONS
+            .into_iter()
+            .find(|known| coding.trim().eq_ignore_ascii_case(known))
+    };
+    if let Some(coding) = codings.find_map(compression) {
+        return Err(Failure::lasting(format!(
+            "the server sends it compressed (Content-Encoding: {coding}), which cannot be read in \
+             parts; store it plain, or download it first"
+        )));
+    }
+    match (content_range(reply), reply.content_length()) {
+        (Some((range, _)), Some(len))
+            if reply.status() == StatusCode::PARTIAL_CONTENT && len > range.end - range.start =>
+        {
+            Err(Failure::overlong())
+        }
+        _ => Ok(()),
+    }
 }
 
 fn redirect_target(reply: &Response, from: &Url) -> Outcome<Option<Url>> {

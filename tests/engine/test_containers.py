@@ -1,0 +1,169 @@
+"""Holes, stills beside a movie, headers in band, and refusals that name their cause."""
+
+import random
+import struct
+
+import pytest
+
+import corpus
+import framepick
+from corpus import oracle
+from corpus.builders import FRAMES, H264, MPEG2, source
+from corpus.patches import START_CODE, boxes, edit_box
+
+from .checks import assert_sparse_equals_serial, ignore_damage_warnings
+
+HOLE_BYTES = 140_000
+FILLS = {
+    "zeros": bytes(HOLE_BYTES),
+    "ones": b"\xff" * HOLE_BYTES,
+    "noise": random.Random(0).randbytes(HOLE_BYTES),
+}
+FRAGMENTS = "-movflags frag_keyframe+empty_moov+default_base_moof"
+HOLED = {
+    "h264.ts": H264,
+    "mpeg2.m2ts": MPEG2,
+    "mpeg2.mpg": MPEG2,
+    "h264.mkv": H264,
+    "mpeg2.avi": MPEG2,
+    "h264.flv": H264,
+    "theora.ogv": "-c:v libtheora -g 20 -page_duration 40000",
+    "fragments.mp4": f"{H264} {FRAGMENTS}",
+    "listed.mp4": f"{H264} {FRAGMENTS}+global_sidx",
+}
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize("fill", FILLS)
+@pytest.mark.parametrize("name", HOLED)
+def test_a_stream_goes_on_after_a_hole(name, fill):
+    args = f"{HOLED[name]} -b:v 1500k"
+    whole = corpus.encode(name, args, src=source(200, then="noise=alls=20:allf=t")).read_bytes()
+    assert len(whole) > 4 * HOLE_BYTES
+    at = len(whole) // 3
+    video = framepick.open(whole[:at] + FILLS[fill] + whole[at + HOLE_BYTES :], seek="verified")
+    assert [oracle.bar_number(frame) for frame in video.frames([0, -9, -1]).data] == [0, 191, 199]
+    assert_sparse_equals_serial(video, [5, len(video) - 20])
+
+
+@pytest.mark.parametrize("cut", [4, 12, 60])
+def test_a_last_fragment_cut_inside_its_header_is_left_out(cut):
+    data = corpus.encode("fragments.mp4", HOLED["fragments.mp4"]).read_bytes()
+    assert len(framepick.open(data[: data.rindex(b"moof") - 4 + cut])) == 80
+
+
+@pytest.mark.parametrize("order", ["-map 0 -map 1", "-map 1 -map 0"])
+@pytest.mark.parametrize("stills", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "args"), [("photo.mp4", ""), ("photo.mkv", ""), ("fragments.mp4", FRAGMENTS)]
+)
+def test_a_motion_photo_opens_its_movie(name, args, stills, order):
+    still = corpus.encode("still.mp4", H264, src=source(stills, then="scale=320:240"))
+    inputs = f"-i '{corpus.encode('movie.mp4', H264)}' -i '{still}'"
+    both = "-disposition:v:0 default -disposition:v:1 default"
+    path = corpus.encode(name, f"{order} -c copy {both} {args}", src=inputs)
+    video = framepick.open(path)
+    assert (len(video), video.metadata.width) == (FRAMES, 160)
+    assert len(framepick.open(path, stream=1 - video.metadata.stream)) == stills
+
+
+@pytest.mark.parametrize("frames", [2, 6])
+def test_an_animated_avif_opens_its_frames_and_not_its_cover(frames):
+    path = corpus.encode("moving.avif", "-c:v libaom-av1 -cpu-used 8", src=source(frames))
+    assert [oracle.bar_number(frame) for frame in framepick.open(path)] == list(range(frames))
+
+
+def test_an_animated_webp_opens_or_says_why_not():
+    path = corpus.encode("moving.webp", "-c:v libwebp_anim", src=source(6))
+    if int(framepick.ffmpeg_version().split(".")[0]) < 9:
+        with pytest.raises(framepick.FormatError, match="animated WebP"):
+            framepick.open(path)
+        return
+    video = framepick.open(path)
+    assert [oracle.bar_number(frame) for frame in video.frames([5, 0, 3]).data] == [5, 0, 3]
+    assert video.timestamps == pytest.approx([frame / 25 for frame in range(6)])
+
+
+def vc1_unit(kind, bits):
+    bits = bits.replace(" ", "") + "1"
+    bits += "0" * (-len(bits) % 8)
+    return START_CODE + bytes([kind]) + int(bits, 2).to_bytes(len(bits) // 8, "big")
+
+
+def vc1_group():
+    """Headers, a flat intra picture of one macroblock, and four skipped pictures."""
+    sequence = vc1_unit(0x0F, f"11 001 01 111 11111 0 {7:012b} {7:012b} 0000 1 0 0 0")
+    entry = vc1_unit(0x0E, f"0 1 0 0 1 0 0 00 1 0 00 1 {7:012b} {7:012b} 0 0")
+    intra = vc1_unit(0x0D, "110 0 01010 0 0000 0 0 0 1 0" + " 1" * 4 + " 00" * 2 + " 1" * 64)
+    return [sequence + entry + intra, *[vc1_unit(0x0D, "1111")] * 4]
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize("suffix", ["vc1", "ts", "m2ts"])
+def test_vc1_opens_with_its_headers_in_band(suffix, tmp_path):
+    path = tmp_path / "written.vc1"
+    path.write_bytes(b"".join(vc1_group() * 4))
+    if suffix != "vc1":
+        path = corpus.encode(f"vc1.{suffix}", "-c copy -bsf:v setts=ts=N/25/TB", src=f"-i {path}")
+    video = framepick.open(path)
+    assert (len(video), video.metadata.codec, video[12].shape) == (20, "vc1", (16, 16, 3))
+
+
+@pytest.mark.parametrize("name", ["plain_h264.mov", "h264_moov_last.mp4"])
+def test_an_unfinished_recording_says_that_it_has_no_moov(name):
+    data = corpus.path(name).read_bytes()
+    at = data.index(b"mdat") - 4
+    unsized = data[:at] + bytes(4) + data[at + 4 : data.rindex(b"moov") - 4]
+    for unfinished in (unsized, data[: len(data) // 2]):
+        with pytest.raises(framepick.FormatError, match=r"no moov box.*never finished"):
+            framepick.open(unfinished)
+    with pytest.raises(framepick.FormatError, match="ends inside its moov"):
+        framepick.open(data[: data.rindex(b"moov") + 60])
+
+
+@pytest.mark.parametrize(("name", "tag"), [("a.mp4", b"avc1"), ("a.avi", b"H264")])
+def test_an_unknown_codec_tag_is_named(name, tag):
+    data = corpus.encode(name, H264).read_bytes().replace(tag, b"ZQ\x01Z")
+    with pytest.raises(framepick.FormatError, match=r'unknown codec tag "ZQ\\x01Z"'):
+        framepick.open(data)
+
+
+@pytest.mark.parametrize(
+    ("header", "words"),
+    [
+        (bytes(128) + b"DICM", "DICOM.*pydicom"),
+        (b"\xed\xfe\0\0" + "Norpix seq".encode("utf-16-le"), "Norpix SEQ.*StreamPix"),
+    ],
+    ids=["dicom", "norpix"],
+)
+def test_a_foreign_file_of_jpeg_pictures_is_named(header, words):
+    pictures = corpus.encode("pictures.mjpeg", "-c:v mjpeg").read_bytes()
+    with pytest.raises(framepick.FormatError, match=words):
+        framepick.open(header.ljust(1024, b"\0") + pictures)
+
+
+def test_an_image_sequence_and_a_picture_are_named(tmp_path):
+    picture = corpus.encode("picture.png", "-update 1", src=source(1))
+    for number in range(3):
+        (tmp_path / f"img{number:04d}.png").write_bytes(picture.read_bytes())
+    with pytest.raises(IsADirectoryError, match=r"image sequence.*ffmpeg -i"):
+        framepick.open(tmp_path)
+    for pattern in ("img%04d.png", "img%d.png", "*.png"):
+        with pytest.raises(FileNotFoundError, match="image sequence"):
+            framepick.open(tmp_path / pattern)
+    with pytest.raises(FileNotFoundError, match="No such file"):
+        framepick.open(tmp_path / "img0009.png")
+    with pytest.raises(framepick.FormatError, match="PNG picture"):
+        framepick.open(picture)
+
+
+def test_compact_sample_sizes_are_read_from_the_tables():
+    def compact(stbl):
+        sizes = dict(boxes(stbl))[b"stsz"]
+        narrow = b"".join(sizes[at + 2 : at + 4] for at in range(12, len(sizes), 4))
+        body = struct.pack(">II", 0, 16) + sizes[8:12] + narrow.ljust(len(sizes) - 12, b"\0")
+        return stbl.replace(b"stsz" + sizes, b"stz2" + body)
+
+    path = corpus.encode("stz2.mp4", H264, edit_box("moov/trak/mdia/minf/stbl", compact))
+    video = framepick.open(path)
+    assert (video.index.kind, oracle.bar_number(video[67])) == ("tables", 67)
