@@ -19,7 +19,8 @@ VIDEOS = [
 
 @pytest.fixture
 def register(monkeypatch):
-    monkeypatch.setattr(BaseVideoProcessor, "fetch_videos", BaseVideoProcessor.fetch_videos)
+    for name in ("fetch_videos", "preprocess"):
+        monkeypatch.setattr(BaseVideoProcessor, name, getattr(BaseVideoProcessor, name))
     yield framepick.transformers.register
     VIDEO_DECODERS.pop("framepick")
 
