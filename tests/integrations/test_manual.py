@@ -1,6 +1,6 @@
 """Runs the Python blocks of docs/integrations.md, each as a program of its own.
 
-The vLLM commands are in test_vllm.py, and the Ray block, which needs the cluster, in test_ray.py.
+The lines for vLLM, SGLang, Ray and LeRobot, which need more set-up, are in those hosts' tests.
 """
 
 import os
@@ -25,7 +25,6 @@ OUTCOMES = {
     "PyTorch DataLoader": [
         "batch.clips.shape == (1, 16, 3, 224, 224) and len(batch.failures) == 1"
     ],
-    "LeRobot": ["frames.shape == (3, 3, 180, 320)"],
     "KempnerForge": ["frames.indices.tolist() == [*range(0, 360, 24), 359]"],
 }
 HOSTS = {"vllm", "transformers", "qwen_vl_utils", "ray", "torch", "torchcodec", "decord", "pims"}
@@ -33,7 +32,11 @@ HOSTS = {"vllm", "transformers", "qwen_vl_utils", "ray", "torch", "torchcodec", 
 
 def test_every_python_block_is_run():
     counts = {name: len(manual.blocks(name)) for name in manual.sections() if manual.blocks(name)}
-    assert counts == {"Ray Data": 1, **{name: len(each) for name, each in OUTCOMES.items()}}
+    assert counts == {
+        "Ray Data": 1,
+        "LeRobot": 1,
+        **{name: len(each) for name, each in OUTCOMES.items()},
+    }
 
 
 @pytest.mark.parametrize(

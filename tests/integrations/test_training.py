@@ -1,4 +1,4 @@
-"""The DataLoader example and the LeRobot and KempnerForge recipes."""
+"""The DataLoader example and the KempnerForge recipe."""
 
 import subprocess
 import sys
@@ -7,11 +7,10 @@ import av
 import numpy as np
 import pytest
 import torch
-from examples import kempnerforge_frames, lerobot_frames
+from examples import kempnerforge_frames
 from examples.dataloader import DecodeBatch
 from manual import ROOT
 from torch.utils.data import DataLoader
-from torchcodec.decoders import VideoDecoder
 
 import framepick
 from corpus import oracle
@@ -61,37 +60,6 @@ def test_the_examples_command_runs(readers_folder):
     result = subprocess.run(command, cwd=readers_folder, capture_output=True, text=True, check=True)
     assert result.stdout == "a batch of shape (1, 16, 3, 224, 224)\n"
     assert "skipped videos/broken.mp4" in result.stderr
-
-
-@pytest.fixture(params=[0, 2], ids=["from 0 s", "from 2 s"])
-def episode(request, encode):
-    """Encoded as LeRobot does, and the time of its first frame."""
-    args = f"-c:v libsvtav1 -preset 12 -g 2 -crf 30 -output_ts_offset {request.param}"
-    return encode("episode.mp4", args, src=source(60, rate="30")), request.param
-
-
-def test_lerobot_frames_equal_torchcodecs(episode):
-    path, start = episode
-    wanted = [31, 0, 59, 31, 8]
-    times = [start + frame / 30 + (-1) ** frame * 9e-5 for frame in wanted]
-    frames = lerobot_frames.decode_video_frames(path, times)
-    assert frames.dtype == torch.float32
-    assert torch.equal(frames, VideoDecoder(path).get_frames_at(wanted).data / 255)
-
-
-@pytest.mark.parametrize("time", [1.0002, 0.9998, 2.5, -0.1])
-def test_lerobot_refuses_a_time_beyond_the_tolerance(episode, time):
-    path, start = episode
-    with pytest.raises(ValueError, match="tolerance"):
-        lerobot_frames.decode_video_frames(path, [start + time])
-
-
-def test_lerobot_depth_keeps_all_twelve_bits(encode):
-    ramp = "-f lavfi -i \"nullsrc=64x64:r=30:d=1,format=gray12le,geq='mod(X+64*Y+N,4096)'\""
-    path = encode("depth.mp4", "-c:v libx265 -x265-params lossless=1:log-level=none", src=ramp)
-    depth = lerobot_frames.decode_depth_frames(path, [7 / 30])
-    assert depth.shape == (1, 1, 64, 64)
-    assert torch.equal((depth * 4095).round().long().ravel(), (torch.arange(4096) + 7) % 4096)
 
 
 def select_serially(path, fps, min_frames, max_frames):
