@@ -1,4 +1,4 @@
-"""framepick inside vLLM and Ray Data, beside their own readers. Run it under scripts/isolate-ray.
+"""framepick inside its hosts, beside their own readers. Run it under scripts/isolate-ray.
 
 The results join those of `python -m bench`, whose --write-docs puts them into the docs.
 """
@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import argparse
 import os
-import statistics
 import sys
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from importlib import metadata
+from multiprocessing import get_context
 from typing import Any
 
 import framepick
@@ -21,10 +21,12 @@ from . import report
 from .__main__ import RESULTS
 from .clips import CLIPS, clip
 from .hosts_cluster import local_cluster
+from .hosts_one_core import lerobot, qwen3_vl, random_clips
 from .report import Report, cores, millis, times
-from .timing import OURS, Contender, Race, agreement, timed
+from .timing import OURS, Race, agreement, medians
 
 DEFAULT_CLIP = "x264_g90"
+OWN_CLIPS = {"lerobot": "svt_g2"}
 VLLM_DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
     OURS: ("framepick", {}),
     "OpenCV": ("opencv", {}),
@@ -37,18 +39,8 @@ RAY_FPS = 2
 RAY_VIDEOS_A_CORE = 2
 
 
-def medians(contenders: Mapping[str, Contender], repeats: int) -> dict[str, float]:
-    """Times warm contenders in turns, reversing the order every round."""
-    seconds: dict[str, list[float]] = {name: [] for name in contenders}
-    for turn in range(repeats):
-        for name in list(contenders)[:: (-1) ** turn]:
-            seconds[name].append(timed(contenders[name])[0])
-    return {name: statistics.median(runs) for name, runs in seconds.items()}
-
-
 def vllm(name: str, repeats: int) -> Report:
     """Requests a second for vLLM's default of 32 frames, alone and from its pool of 8 threads."""
-    os.environ.update(HF_HUB_OFFLINE="1", VLLM_NO_USAGE_STATS="1", VLLM_LOGGING_LEVEL="ERROR")
     from vllm.multimodal.video import VIDEO_LOADER_REGISTRY
 
     import framepick.vllm
@@ -67,7 +59,7 @@ def vllm(name: str, repeats: int) -> Report:
     expected = decoders[OURS]()
     verdicts = {label: agreement(expected, one()) for label, one in decoders.items()}
     host = f"vLLM {metadata.version('vllm')}, requests a second"
-    result = Report([host, *decoders, "over the best", "target", "RGB"])
+    result = Report([host, *decoders, "over the best", "RGB"])
     # A round of eight takes eight times as long and averages as many requests, so it gets fewer.
     for requests, rounds in ((1, repeats), (VLLM_POOL, max(1, repeats - 1))):
         batches = {label: partial(at_once, one, requests) for label, one in decoders.items()}
@@ -77,7 +69,7 @@ def vllm(name: str, repeats: int) -> Report:
         label = f"{CLIPS[name].title}; {requests} at once"
         rates = (f"{requests / seconds:.2f}" for seconds in race.seconds.values())
         result.record(label, race)
-        result.add(label, *rates, times(ratio), result.at_least(label, ratio, 1.3), verdicts[best])
+        result.add(label, *rates, times(ratio), verdicts[best])
     return result
 
 
@@ -107,13 +99,13 @@ def ray_data(name: str, repeats: int) -> Report:
     counts = [sum(len(indices) for indices, _ in batches) for batches in warm_up.values()]
     label = f"{len(paths)} videos, {CLIPS[name].title}"
     host = f"Ray {ray.__version__}, {RAY_FPS} fps"
-    result = Report([host, "rows", OURS, peer, "speed-up", "target", "RGB"])
+    result = Report([host, "rows", OURS, peer, "speed-up", "RGB"])
     result.record(label, race)
     ratio = race.ratio(peer)
     seconds = map(millis, race.seconds.values())
     verdicts = " and ".join(race.agreement.values())
     rows_cell = " and ".join(map(str, counts))
-    result.add(label, rows_cell, *seconds, times(ratio), result.at_least(label, ratio, 2), verdicts)
+    result.add(label, rows_cell, *seconds, times(ratio), verdicts)
     return result
 
 
@@ -124,22 +116,38 @@ def check(name: str, batches: list[Any]) -> str:
     return agreement(list(expected), [frame for _, frame in batches])
 
 
-SECTIONS = {"vllm": vllm, "ray": ray_data}
+ON_ONE_CORE = {"qwen3-vl": qwen3_vl, "random-clips": random_clips, "lerobot": lerobot}
+SECTIONS = {**ON_ONE_CORE, "vllm": vllm, "ray": ray_data}
+
+
+def run(section: str, name: str, repeats: int) -> Report:
+    """Runs a section in a new process, since libraries count the cores once, as they start."""
+    everywhere = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(everywhere)} if section in ON_ONE_CORE else everywhere)
+    try:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            result = process.submit(SECTIONS[section], name, repeats).result()
+    finally:
+        os.sched_setaffinity(0, everywhere)
+    result.machine = report.describe_machine()
+    return result
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.hosts", description=__doc__)
-    parser.add_argument("section", nargs="?", choices=SECTIONS, help="by default, both")
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
     parser.add_argument("--repeats", type=int, default=3, help="timed rounds (default: 3)")
-    parser.add_argument("--clip", choices=CLIPS, help=f"instead of {DEFAULT_CLIP}; not saved")
+    parser.add_argument("--clip", choices=CLIPS, help="instead of the usual one; not saved")
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    os.environ.update(HF_HUB_OFFLINE="1", VLLM_NO_USAGE_STATS="1", VLLM_LOGGING_LEVEL="ERROR")
     fresh = {}
-    for name in [args.section] if args.section else SECTIONS:
+    for name in args.sections or SECTIONS:
         print(f"{name}: {SECTIONS[name].__doc__}", flush=True)
-        fresh[name] = SECTIONS[name](args.clip or DEFAULT_CLIP, args.repeats)
-        fresh[name].machine = report.describe_machine()
+        fresh[name] = run(name, args.clip or OWN_CLIPS.get(name, DEFAULT_CLIP), args.repeats)
         if not args.clip:
             report.save(report.load(RESULTS) | fresh, RESULTS)
     for name, result in fresh.items():

@@ -62,8 +62,17 @@ def seconds_of(contender: Contender) -> float:
     return contender.seconds() if hasattr(contender, "seconds") else timed(contender)[0]
 
 
+def medians(contenders: Mapping[str, Contender], repeats: int) -> dict[str, float]:
+    """Times warm contenders in turns, reversing the order every round."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for turn in range(repeats):
+        for name in list(contenders)[:: (-1) ** turn]:
+            times[name].append(seconds_of(contenders[name]))
+    return {name: statistics.median(runs) for name, runs in times.items()}
+
+
 def race(contenders: Mapping[str, Contender], repeats: int, *, compare: bool = True) -> Race:
-    """Warm each contender up, then time them in turns, reversing the order every round."""
+    """Warm each contender up, comparing its frames with the first one's, and then time them."""
     verdicts: dict[str, str] = {}
     expected = None
     for name, contender in contenders.items():
@@ -72,9 +81,4 @@ def race(contenders: Mapping[str, Contender], repeats: int, *, compare: bool = T
         if compare:
             verdicts[name] = agreement(expected, frames)
     del expected, frames
-
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    for turn in range(repeats):
-        for name in list(contenders)[:: (-1) ** turn]:
-            times[name].append(seconds_of(contenders[name]))
-    return Race({name: statistics.median(runs) for name, runs in times.items()}, verdicts)
+    return Race(medians(contenders, repeats), verdicts)

@@ -1,0 +1,164 @@
+"""The whole job on one core, from a file to a model's input, beside the host on TorchCodec."""
+
+from __future__ import annotations
+
+import ctypes
+import random
+import re
+import shlex
+import statistics
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import framepick
+
+from .clips import CLIPS, FPS, FRAMES, clip, encoded
+from .hosts_lerobot import import_video_utils
+from .report import Report, millis, times
+from .timing import OURS, Contender, Race, medians
+
+HOST = "TorchCodec"
+# As in the published checkpoints' video_preprocessor_config.json.
+QWEN_SIZE = {"shortest_edge": 4096, "longest_edge": 25165824}
+QWEN_JOBS = ((32, FRAMES), (128, FRAMES), (32, 180))
+CLIP_COUNT, CLIP_LENGTH, CLIP_STRIDE, CLIP_SIZE, CLIP_SLACK = 12, 16, 2, (224, 224), 1.5
+LEROBOT_SAMPLES = 150
+LEROBOT_JOBS = {
+    "one frame, uint8": ([0], True),
+    "one frame, float32": ([0], False),
+    "two frames in a row, uint8": ([-1, 0], True),
+}
+
+
+def sameness(ours: Any, theirs: Any) -> str:
+    return "identical" if np.array_equal(ours, theirs) else "DIFFERENT"
+
+
+def with_overhead(work: Callable[[], Any]) -> tuple[Any, float]:
+    """A tensor, and the most megabytes that were resident beside it while it was made."""
+
+    def resident(field: str) -> int:
+        status = Path("/proc/self/status").read_text()
+        return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024
+
+    ctypes.CDLL(None).malloc_trim(0)  # Or memory that earlier work has freed would hide the use.
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = resident("VmRSS")
+    result = work()
+    return result, (resident("VmHWM") - before - result.nbytes) / 1e6
+
+
+def qwen3_vl(name: str, repeats: int) -> Report:
+    """transformers' Qwen3-VL video processor, from a path to its patches."""
+    from transformers import Qwen3VLVideoProcessor
+    from transformers.video_processing_utils import BaseVideoProcessor as Base
+
+    import framepick.transformers
+
+    unchanged = patch.multiple(Base, preprocess=Base.preprocess, fetch_videos=Base.fetch_videos)
+    framepick.transformers.register()
+    processor = Qwen3VLVideoProcessor(size=QWEN_SIZE, cap_pixels_per_frame=False)
+
+    def ours(path: Path, count: int) -> Any:
+        return processor(str(path), num_frames=count, fps=None)["pixel_values_videos"]
+
+    def theirs(path: Path, count: int) -> Any:
+        with unchanged:
+            return ours(path, count)
+
+    memory = "memory above the result"
+    result = Report([f"Qwen3-VL, {CLIPS[name].title}", OURS, HOST, "speed-up", memory, "tensor"])
+    ratios = []
+    for count, length in QWEN_JOBS:
+        path = clip(name)
+        if length < FRAMES:
+            cut = f"-i {shlex.quote(str(path))} -frames:v {length} -c copy"
+            path = encoded(f"{name}_{length}", path.suffix, cut)
+        jobs = {OURS: partial(ours, path, count), HOST: partial(theirs, path, count)}
+        tensors, overheads = zip(*map(with_overhead, jobs.values()), strict=True)
+        verdict = sameness(*tensors)
+        del tensors
+        race = Race(medians(jobs, repeats), {HOST: verdict})
+        ratios.append(race.ratio(HOST))
+        label = f"{count} of {length} frames"
+        result.record(label, race)
+        megabytes = "{:.0f} MB against {:.0f} MB".format(*overheads)
+        result.add(
+            label, *map(millis, race.seconds.values()), times(ratios[-1]), megabytes, verdict
+        )
+    result.add("geometric mean", "", "", times(statistics.geometric_mean(ratios)), "", "")
+    return result
+
+
+def random_clips(name: str, repeats: int) -> Report:
+    """Opening a file, and taking 16 frames at a stride of 2 from a random place, at 224x224."""
+    from torchcodec.decoders import VideoDecoder
+    from torchcodec.transforms import Resize
+    from torchvision.transforms.v2.functional import resize
+
+    path, span = clip(name), CLIP_LENGTH * CLIP_STRIDE
+    starts = random.Random(0).sample(range(FRAMES - span), CLIP_COUNT)
+
+    def ours(start: int, **options: Any) -> Any:
+        with framepick.open(path) as video:
+            options.update(stride=CLIP_STRIDE, size=CLIP_SIZE, resampler="torch", layout="NCHW")
+            return video.clips([start], CLIP_LENGTH, **options).data[0]
+
+    def theirs(start: int, **options: Any) -> Any:
+        decoder = VideoDecoder(path, seek_mode="approximate", **options)
+        return resize(decoder[start : start + span : CLIP_STRIDE], CLIP_SIZE)
+
+    def each(one: Callable[..., Any], **options: Any) -> Contender:
+        return lambda: [one(start, **options) for start in starts]
+
+    slack = f"{OURS}, {CLIP_SLACK} s of slack"
+    jobs = {
+        OURS: each(ours),
+        slack: each(ours, slack=CLIP_SLACK),
+        f"{HOST}, torchvision's resize": each(theirs),
+        f"{HOST}, its own Resize": each(theirs, transforms=[Resize(CLIP_SIZE)]),
+    }
+    exact, _, expected, _ = (job() for job in jobs.values())
+    race = Race(medians(jobs, repeats), {OURS: sameness(exact, expected)})
+    best = race.seconds[race.best(HOST)]
+    result = Report([f"random clips, {CLIPS[name].title}", "a clip", "speed-up", "frames"])
+    result.record(CLIPS[name].title, race)
+    notes = {OURS: f"{race.agreement[OURS]} to torchvision's", slack: "of another start"}
+    for label, seconds in race.seconds.items():
+        result.add(label, millis(seconds / CLIP_COUNT), times(best / seconds), notes.get(label, ""))
+    return result
+
+
+def lerobot(name: str, repeats: int) -> Report:
+    """LeRobot's `decode_video_frames` at random times of a file that stays open."""
+    video_utils = import_video_utils()
+    readers = {HOST: video_utils.decode_video_frames}
+
+    import framepick.lerobot
+
+    framepick.lerobot.register()
+    readers = {OURS: video_utils.decode_video_frames, **readers}
+    path, frames = clip(name), random.Random(0).sample(range(1, FRAMES), LEROBOT_SAMPLES)
+
+    def samples(read: Any, offsets: list[int], as_bytes: bool) -> Any:
+        for frame in frames:
+            seconds = [(frame + offset) / FPS for offset in offsets]
+            yield read(path, seconds, 1e-4, "torchcodec", as_bytes)
+
+    def count(*job: Any) -> list[int]:
+        return [len(sample) for sample in samples(*job)]
+
+    result = Report([f"LeRobot, {CLIPS[name].title}", *readers, "speed-up", "tensor"])
+    for label, job in LEROBOT_JOBS.items():
+        verdict = min(map(sameness, *(samples(read, *job) for read in readers.values())))
+        jobs = {reader: partial(count, read, *job) for reader, read in readers.items()}
+        race = Race(medians(jobs, repeats), {HOST: verdict})
+        result.record(label, race)
+        each = (millis(seconds / LEROBOT_SAMPLES) for seconds in race.seconds.values())
+        result.add(label, *each, times(race.ratio(HOST)), verdict)
+    return result
