@@ -48,6 +48,13 @@ def contents(folder="."):
         ("sample clip.mp4 -n 2 --dtype float32 -o out", 2, "a .npy file can"),
         ("sample clip.mp4 -n 2 -o one.png", 2, "one frame, not 2"),
         ("sample clip.mp4 -n 2 -o -", 2, "stdout"),
+        *[
+            (f"sample clip.mp4 -n 1 -o x.{kind}", 2, f"cannot be saved as .{kind.lower()};")
+            for kind in ["webp", "gif", "npz", "tif", "mp4", "TIFF", "h5", "zip"]
+        ],
+        ("sample clip.mp4 -n 1 --image jpeg -o new/x.Avi", 2, "cannot be saved as .avi"),
+        ("index clip.mp4 -o x.MP4", 2, "cannot be saved as .mp4"),
+        ("sheet clip.mp4 -o x.webp", 2, "must end in .png"),
         ("sheet clip.mp4 -o clip.mp4", 2, "must end in .png"),
         ("plan clip.mp4 -n 2 -o clip.mp4", 2, "must end in .svg"),
         ("index -", 2, "with -o"),
@@ -68,6 +75,13 @@ def test_a_refusal_names_its_cause_and_writes_nothing(line, status, message):
     assert message in done.stderr
     assert done.stdout == ""
     assert contents() == before
+
+
+@pytest.mark.parametrize("out", ["mouse.day1", "take_0.5", "new.mp4/", "old.gif"])
+def test_a_folder_may_have_a_dot_in_its_name(out):
+    os.mkdir("old.gif")
+    run(f"sample clip.mp4 --frames 3 -o {out}")
+    assert sorted(os.listdir(out)) == ["frame_000003.png", "manifest.json"]
 
 
 @pytest.mark.parametrize("subcommand", ["info", "index", "verify"])

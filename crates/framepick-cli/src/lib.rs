@@ -4,6 +4,7 @@
 mod commands;
 mod console;
 mod encode;
+mod extensions;
 mod failure;
 mod folder;
 mod opening;

@@ -46,25 +46,6 @@ pub(crate) fn move_into_place(staged: &Path, target: &Path) -> io::Result<()> {
     fs::rename(staged, target)
 }
 
-/// In lower case, and empty if there is none.
-pub(crate) fn extension(path: &Path) -> String {
-    path.extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-}
-
-/// Insisting on the extension keeps a slip of the hand from overwriting a video.
-pub(crate) fn require_extension(path: &Path, wanted: &str) -> Result {
-    if extension(path) != wanted {
-        return Err(Failure::Usage(format!(
-            "{}: the output's name must end in .{wanted}",
-            path.display()
-        )));
-    }
-    Ok(())
-}
-
 /// One output file.
 pub(crate) struct StagedFile {
     writer: BufWriter<File>,

@@ -8,6 +8,7 @@ use framepick::Seek;
 use framepick_draw::counted;
 
 use crate::console;
+use crate::extensions::require_index_name;
 use crate::failure::{Failure, Result};
 use crate::opening::Opening;
 use crate::signals::Deferral;
@@ -79,6 +80,7 @@ impl Index {
 
     fn target(&self, location: &Path) -> Result<PathBuf> {
         if let Some(file) = self.output.as_ref().filter(|path| !path.is_dir()) {
+            require_index_name(file)?;
             return Ok(file.clone());
         }
         let is_url = location.to_string_lossy().contains("://") && !location.exists();

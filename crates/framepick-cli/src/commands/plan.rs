@@ -12,7 +12,8 @@ use crate::console;
 use crate::failure::Result;
 use crate::opening::Opening;
 use crate::selecting::Selecting;
-use crate::staging::{StagedFile, require_extension};
+use crate::extensions::require_extension;
+use crate::staging::StagedFile;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -15,7 +15,8 @@ use crate::folder::Folder;
 use crate::opening::{Opening, one_of};
 use crate::selecting::{Chosen, Selecting};
 use crate::shaping::Shaping;
-use crate::staging::{StagedFile, extension};
+use crate::extensions::{extension, require_folder_name};
+use crate::staging::StagedFile;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -110,6 +111,7 @@ impl Sample {
             (_, None) if extension == "npy" => return Ok(Target::Array),
             (Ok(kind), image) if image.is_none_or(|image| image == kind) => Target::Image(kind),
             (Err(_), image) if extension != "npy" => {
+                require_folder_name(&self.output)?;
                 Target::Folder(image.unwrap_or(ImageKind::Png))
             }
             _ => {

@@ -12,7 +12,8 @@ use crate::failure::{Failure, Result};
 use crate::opening::Opening;
 use crate::selecting::Selecting;
 use crate::shaping::Shaping;
-use crate::staging::{StagedFile, require_extension};
+use crate::extensions::require_extension;
+use crate::staging::StagedFile;
 
 const DEFAULT_COUNT: usize = 16;
 const TILE_SIDE: f64 = 320.0;
