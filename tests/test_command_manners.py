@@ -57,6 +57,13 @@ def contents(folder="."):
         ("sheet clip.mp4 -o x.webp", 2, "must end in .png"),
         ("sheet clip.mp4 -o clip.mp4", 2, "must end in .png"),
         ("plan clip.mp4 -n 2 -o clip.mp4", 2, "must end in .svg"),
+        ("sample clip.mp4 -n 2 --append -o out.npy", 2, "--append needs a folder"),
+        ("sample clip.mp4 clip.mp4 -n 2 -o out.npy", 2, "with {name} in it"),
+        ("sheet . -o sheet.png", 2, "with {name} in it"),
+        ("sample . -n 2 -o {name}.gif", 2, "cannot be saved as .gif"),
+        ("sample clip.mp4 --frames @missing.csv -o out", 1, "missing.csv: No such file"),
+        ("sample clip.mp4 --frames @list.xlsx -o out", 2, "save its sheet as CSV"),
+        ("sample clip.mp4 -n 2 --column frame -o out", 2, "cannot be used with"),
         ("index -", 2, "with -o"),
         ("info missing.mp4", 1, "missing.mp4: No such file"),
         ("info notes.txt", 1, "notes.txt: "),
@@ -101,7 +108,8 @@ def test_sampling_again_replaces_only_the_earlier_sample():
     listing["frames"] += [{"file": "../clip.mp4"}, {"file": "notes.txt"}]
     Path("out/manifest.json").write_text(json.dumps(listing))
 
-    run("sample clip.mp4 --frames 2,3 -o out")
+    done = run("sample clip.mp4 --frames 2,3 -o out")
+    assert "out: deleted 1 frame of the earlier sample; --append" in done.stderr
     expected = {"frame_000002.png", "frame_000003.png", "manifest.json", *mine}
     assert set(os.listdir("out")) == expected
     assert [frame["index"] for frame in manifest("out")] == [2, 3]
@@ -110,6 +118,31 @@ def test_sampling_again_replaces_only_the_earlier_sample():
     assert (
         "frame_000050.png: exists" in run("sample clip.mp4 --frames 4,50 -o out", status=1).stderr
     )
+    assert contents() == before
+
+
+def test_overwriting_the_frames_of_another_video_is_announced(clip):
+    Path("other.mp4").write_bytes(clip.read_bytes())
+    run("sample clip.mp4 --frames 1,2 -o out")
+    assert run("sample ./clip.mp4 --frames 1,2,3 -o out").stderr == ""
+    assert "deleted 3 frames" in run("sample other.mp4 --frames 1,2 -o out").stderr
+
+
+def test_appending_keeps_the_earlier_frames(clip):
+    run("sample clip.mp4 --frames 5,2,7 --append -o out")
+    Path("out/frame_000002.png").write_text("labelled")
+    Path("out/frame_000007.png").unlink()
+    done = run("sample ./clip.mp4 --frames 2,3,7 --append -o out")
+    assert "wrote 2 frames to out, which had the other 1" in done.stdout
+    assert done.stderr == ""
+    assert [frame["index"] for frame in manifest("out")] == [5, 2, 7, 3]
+    assert {"manifest.json", *(frame["file"] for frame in manifest("out"))} == {*os.listdir("out")}
+    assert Path("out/frame_000002.png").read_text() == "labelled"
+
+    Path("other.mp4").write_bytes(clip.read_bytes())
+    before = contents()
+    for change, cause in [("other.mp4", "not other.mp4"), ("clip.mp4 --size 60", "not 80x60")]:
+        assert cause in run(f"sample {change} --frames 9 --append -o out", status=1).stderr
     assert contents() == before
 
 
@@ -162,17 +195,18 @@ def test_a_closed_pipe_ends_it_quietly(line):
     assert process.returncode == 0
 
 
-def test_a_terminal_gets_a_progress_bar(monkeypatch):
+@pytest.mark.parametrize(("more", "label"), [("", b"decoding"), (".", b"video 1 of 2: decoding")])
+def test_a_terminal_gets_a_progress_bar(monkeypatch, more, label):
     monkeypatch.setitem(ENVIRONMENT, "TERM", "xterm")
     screen, terminal = pty.openpty()
-    with start(f"{ENDLESS} -o out", stderr=terminal) as process:
+    with start(f"{ENDLESS} -o out {more}", stderr=terminal) as process:
         os.close(terminal)
         shown = b""
         while b"/10000" not in shown:
             shown += os.read(screen, 1000)
         process.terminate()
     os.close(screen)
-    assert b"decoding" in shown
+    assert label in shown
 
 
 def test_a_large_selection_needs_little_memory_and_prints_no_progress():

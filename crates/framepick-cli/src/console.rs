@@ -13,15 +13,27 @@ use crate::signals;
 /// Quick work shows no bar at all.
 const PATIENCE: Duration = Duration::from_millis(200);
 
-/// indicatif draws it only if stderr is a terminal.
-static BAR: Mutex<Option<(Stage, ProgressBar)>> = Mutex::new(None);
+/// indicatif draws it only if stderr is a terminal. With no stage, it counts videos.
+static BAR: Mutex<Option<(Option<Stage>, ProgressBar)>> = Mutex::new(None);
 
-fn bar() -> MutexGuard<'static, Option<(Stage, ProgressBar)>> {
-    BAR.lock().unwrap_or_else(PoisonError::into_inner)
+/// Which of several videos is under way, for the front of a stage's bar.
+static PLACE: Mutex<String> = Mutex::new(String::new());
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn clear_bar() {
-    if let Some((_, bar)) = bar().take() {
+/// Shows how far a run through several videos has come.
+pub(crate) fn begin_video(done: usize, total: usize) {
+    clear_bar();
+    *lock(&PLACE) = format!("video {} of {total}: ", done + 1);
+    let bar = styled_bar("videos {wide_bar} {pos}/{len}", total as u64).with_position(done as u64);
+    bar.tick();
+    *lock(&BAR) = Some((None, bar));
+}
+
+pub(crate) fn clear_bar() {
+    if let Some((_, bar)) = lock(&BAR).take() {
         bar.finish_and_clear();
     }
 }
@@ -41,6 +53,14 @@ pub(crate) fn write(bytes: &[u8]) -> Result {
 /// Prints one line of results.
 pub(crate) fn say(line: &str) -> Result {
     write(format!("{}\n", printable(line)).as_bytes())
+}
+
+/// Where files are the result, a closed pipe must not stop the remaining ones.
+pub(crate) fn even_if_unheard(said: Result) -> Result {
+    match said {
+        Err(Failure::Stopped) => Ok(()),
+        said => said,
+    }
 }
 
 pub(crate) fn say_json(value: &serde_json::Value) -> Result {
@@ -84,12 +104,16 @@ impl Observer for Watcher {
     }
 
     fn progress(&self, stage: Stage, done: u64, total: u64) {
-        if done == total || bar().as_ref().is_some_and(|(shown, _)| *shown != stage) {
+        let is_due = done != total && self.0.elapsed() >= PATIENCE;
+        let is_stale = |(shown, _): &(Option<Stage>, _)| {
+            done == total && shown.is_some() || is_due && *shown != Some(stage)
+        };
+        if lock(&BAR).as_ref().is_some_and(is_stale) {
             clear_bar();
         }
-        if done != total && self.0.elapsed() >= PATIENCE {
-            let mut shown = bar();
-            let (_, bar) = shown.get_or_insert_with(|| (stage, new_bar(stage, total)));
+        if is_due {
+            let mut shown = lock(&BAR);
+            let (_, bar) = shown.get_or_insert_with(|| (Some(stage), new_bar(stage, total)));
             bar.set_length(total);
             bar.set_position(done);
         }
@@ -107,11 +131,16 @@ fn new_bar(stage: Stage, total: u64) -> ProgressBar {
         Stage::Verifying => ("verifying", count),
         _ => ("decoding", count),
     };
+    let place = lock(&PLACE);
     let template = match total {
-        0 => format!("{verb} {done}"),
-        _ => format!("{verb} {{wide_bar}} {done}/{all}, {{eta}} left"),
+        0 => format!("{place}{verb} {done}"),
+        _ => format!("{place}{verb} {{wide_bar}} {done}/{all}, {{eta}} left"),
     };
+    styled_bar(&template, total)
+}
+
+fn styled_bar(template: &str, total: u64) -> ProgressBar {
     let style =
-        ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(total).with_style(style)
 }

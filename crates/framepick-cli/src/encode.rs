@@ -87,7 +87,7 @@ pub(crate) fn jpeg(
 }
 
 /// What precedes the values in a NumPy file of version 1.0.
-pub(crate) fn npy_header(count: usize, [a, b, c]: [usize; 3], dtype: Dtype) -> Vec<u8> {
+pub(crate) fn npy_header(shape: &[usize], dtype: Dtype) -> Vec<u8> {
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
     const ALIGNMENT: usize = 64;
     let order = if cfg!(target_endian = "little") {
@@ -100,9 +100,8 @@ pub(crate) fn npy_header(count: usize, [a, b, c]: [usize; 3], dtype: Dtype) -> V
         Dtype::U16 => format!("{order}u2"),
         Dtype::F32 => format!("{order}f4"),
     };
-    let fields = format!(
-        "{{'descr': '{descr}', 'fortran_order': False, 'shape': ({count}, {a}, {b}, {c}), }}"
-    );
+    let shape: String = shape.iter().map(|length| format!("{length}, ")).collect();
+    let fields = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}");
     let before = MAGIC.len() + size_of::<u16>();
     let width = (before + fields.len() + 1).next_multiple_of(ALIGNMENT) - before - 1;
     let text = format!("{fields:width$}\n");

@@ -4,12 +4,11 @@ use std::path::{Path, is_separator};
 
 use crate::failure::{Failure, Result};
 
-/// Pictures, then videos and sound, then arrays.
-const MEDIA: &str = "\
+/// Beside the library's video extensions: pictures, then recordings, then arrays.
+const OTHER_MEDIA: &str = "\
     apng avif bmp dcm dng dpx eps exr gif hdr heic heif ico j2k jfif jp2 jpe jpeg jpg jxl pam pbm \
     pdf pfm pgm png pnm ppm psd qoi svg tga tif tiff webp \
-    264 265 3gp aac asf avi flac flv h264 h265 hevc ivf m2ts m4a m4v mjpeg mjpg mkv mov mp3 mp4 \
-    mpeg mpg mts mxf nut ogg ogv opus seq ts vob wav webm wmv y4m yuv \
+    aac flac m4a mp3 ogg opus seq wav yuv \
     arrow fits h5 hdf hdf5 mat mrc nc nii npy npz nrrd nwb parquet pickle pkl pt pth safetensors \
     tfrecord zarr";
 
@@ -30,6 +29,10 @@ fn is_among(extensions: &str, path: &Path) -> bool {
     extensions.split(' ').any(|known| known == extension)
 }
 
+fn is_media(path: &Path) -> bool {
+    framepick::VIDEO_EXTENSIONS.contains(&extension(path).as_str()) || is_among(OTHER_MEDIA, path)
+}
+
 /// Insisting on the extension keeps a slip of the hand from overwriting a video.
 pub(crate) fn require_extension(path: &Path, wanted: &str) -> Result {
     if extension(path) != wanted {
@@ -42,9 +45,13 @@ pub(crate) fn require_extension(path: &Path, wanted: &str) -> Result {
 }
 
 /// Whoever writes `-o x.gif` expects a GIF. Other names with a dot, as `mouse.day1`, are folders.
+pub(crate) fn names_a_file(path: &Path) -> bool {
+    (is_media(path) || is_among(OTHER_FILES, path))
+        && !path.to_string_lossy().ends_with(is_separator)
+}
+
 pub(crate) fn require_folder_name(path: &Path) -> Result {
-    let names_a_file = is_among(MEDIA, path) || is_among(OTHER_FILES, path);
-    if names_a_file && !path.exists() && !path.to_string_lossy().ends_with(is_separator) {
+    if names_a_file(path) && !path.exists() {
         return Err(Failure::Usage(format!(
             "{}: frames cannot be saved as .{}; use .npy, .png or .jpg, or end a folder's name with /",
             path.display(),
@@ -55,7 +62,7 @@ pub(crate) fn require_folder_name(path: &Path) -> Result {
 }
 
 pub(crate) fn require_index_name(path: &Path) -> Result {
-    if is_among(MEDIA, path) && !path.exists() {
+    if is_media(path) && !path.exists() {
         return Err(Failure::Usage(format!(
             "{}: an index cannot be saved as .{}; end its name with .fpidx",
             path.display(),

@@ -7,11 +7,14 @@ mod encode;
 mod extensions;
 mod failure;
 mod folder;
+mod lists;
+mod naming;
 mod opening;
 mod selecting;
 mod shaping;
 mod signals;
 mod staging;
+mod videos;
 
 use std::ffi::OsString;
 
@@ -31,6 +34,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let result = command.run();
+    console::clear_bar();
     signals::die_if_signalled();
     result.map_or_else(|failure| failure.report(), |()| 0)
 }

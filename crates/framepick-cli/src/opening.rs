@@ -1,4 +1,4 @@
-//! The options that open a video, and going through several.
+//! The options that open a video.
 
 use std::io::{IsTerminal, stdin};
 use std::num::NonZeroUsize;
@@ -12,7 +12,6 @@ use framepick::{IndexSource, OnDamage, Options, Seek, Source, Spelled, Video};
 
 use crate::console::Watcher;
 use crate::failure::{Failure, Result};
-use crate::signals;
 
 const STDIN: &str = "/dev/stdin";
 
@@ -47,7 +46,7 @@ pub(crate) struct Opening {
     pub(crate) seek: Option<Seek>,
     /// A saved index to use; it is written there if missing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    index: Option<PathBuf>,
+    pub(crate) index: Option<PathBuf>,
     /// For a frame with no picture: fail, or take the nearest good frame [default: raise]
     #[arg(long, value_name = "ACTION", value_parser = spelled::<OnDamage>())]
     on_damage: Option<OnDamage>,
@@ -86,39 +85,5 @@ impl Opening {
         options.limits.timeout = self.timeout;
         options.observer = Some(Arc::new(Watcher::new()));
         Ok(Video::open_with(source, options)?)
-    }
-
-    /// Does `work` for each video. A failure is reported, and the rest are still done.
-    pub(crate) fn for_each(
-        &self,
-        locations: &[PathBuf],
-        mut work: impl FnMut(&Path) -> Result,
-    ) -> Result {
-        if let [location] = locations {
-            return work(location);
-        }
-        if self.index.is_some() {
-            return Err(Failure::Usage(
-                "--index belongs to one video, and several were given".into(),
-            ));
-        }
-        let mut failed = 0;
-        for location in locations {
-            match signals::check().and_then(|()| work(location)) {
-                Ok(()) => {}
-                Err(Failure::Stopped) => break,
-                Err(failure) => {
-                    failure.report();
-                    failed += 1;
-                }
-            }
-        }
-        match failed {
-            0 => Ok(()),
-            _ => Err(Failure::Failed(format!(
-                "{failed} of {} videos failed",
-                locations.len()
-            ))),
-        }
     }
 }

@@ -1,7 +1,6 @@
 //! The options that choose frames, and reading the chosen frames in bounded memory.
 
 use std::num::NonZeroUsize;
-use std::str::FromStr;
 
 use clap::Args;
 use framepick::{Frames, Observer, Output, Rule, Sample, Selection, Stage, Video, parse_time};
@@ -9,7 +8,8 @@ use framepick_draw::counted;
 
 use crate::console::{self, Watcher};
 use crate::failure::{Failure, Result};
-use crate::opening::one_of;
+use crate::lists::{self, Subscript};
+use crate::opening::spelled;
 use crate::signals;
 
 /// Up to this much is read as one batch, which leaves the planner most freedom.
@@ -38,19 +38,16 @@ pub(crate) struct Selecting {
     /// This many frames a second
     #[arg(long, value_name = "RATE", value_parser = rate)]
     fps: Option<f64>,
-    /// Frame numbers and START:STOP[:STEP] slices, as in Python: 0,10,20:40,-1
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        allow_hyphen_values = true
-    )]
+    /// Frame numbers and START:STOP[:STEP] slices, as in Python: 0,10,20:40,-1; or @FILE
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, group = "list")]
     #[arg(conflicts_with = "at", conflicts_with_all = SPREAD_OPTIONS)]
-    frames: Vec<Subscript>,
-    /// The frames on screen at these times: 1.5,01:02.5
-    #[arg(long, value_name = "TIMES", value_delimiter = ',', value_parser = parse_time)]
-    #[arg(conflicts_with_all = SPREAD_OPTIONS)]
-    at: Vec<f64>,
+    frames: Vec<String>,
+    /// The frames on screen at these times: 1.5,01:02.5; or @FILE
+    #[arg(long, value_name = "TIMES", group = "list", conflicts_with_all = SPREAD_OPTIONS)]
+    at: Vec<String>,
+    /// The heading of the column to read in @FILE, if it has several
+    #[arg(long, value_name = "HEADING", requires = "list", conflicts_with_all = SPREAD_OPTIONS)]
+    column: Option<String>,
     /// Only keyframes: those nearest to the targets of -n or --fps, or else all
     #[arg(long)]
     keyframes: bool,
@@ -71,8 +68,12 @@ pub(crate) struct Selecting {
     max_frames: Option<NonZeroUsize>,
     /// Which frame --at takes for a time [default: displayed]
     #[arg(long, requires = "at", conflicts_with = "frames", conflicts_with_all = SPREAD_OPTIONS)]
-    #[arg(value_parser = one_of::<Rule>(&["displayed", "nearest", "next"]))]
+    #[arg(value_parser = spelled::<Rule>())]
     rule: Option<Rule>,
+    #[arg(skip)]
+    subscripts: Vec<Subscript>,
+    #[arg(skip)]
+    seconds: Vec<f64>,
 }
 
 fn rate(text: &str) -> std::result::Result<f64, &'static str> {
@@ -94,12 +95,15 @@ impl Selecting {
             && !self.keyframes
     }
 
-    pub(crate) fn require(&self) -> Result {
+    /// Requires a selection, and reads its list once for all the videos.
+    pub(crate) fn prepare(&mut self) -> Result {
         if self.is_missing() {
             return Err(Failure::Usage(
                 "choose frames with -n, --fps, --frames, --at or --keyframes".into(),
             ));
         }
+        self.subscripts = lists::read(&self.frames, self.column.as_deref())?;
+        self.seconds = lists::read(&self.at, self.column.as_deref())?;
         Ok(())
     }
 
@@ -131,17 +135,25 @@ impl Selecting {
     }
 
     fn selection(&self, video: &Video) -> Selection {
-        if !self.frames.is_empty() {
-            let numbers = self
-                .frames
-                .iter()
-                .flat_map(|subscript| subscript.numbers(video.len() as i64));
-            return Selection::Frames(numbers.collect());
+        if let [Subscript::Slice(slice)] = self.subscripts[..] {
+            return Selection::Slice(slice);
+        }
+        if !self.subscripts.is_empty() {
+            let mut numbers = Vec::new();
+            for &subscript in &self.subscripts {
+                match subscript {
+                    Subscript::One(number) => numbers.push(number),
+                    Subscript::Slice(slice) => {
+                        numbers.extend(slice.numbers(video.len()).map(|number| number as i64));
+                    }
+                }
+            }
+            return Selection::Frames(numbers);
         }
         if !self.at.is_empty() {
             let rule = self.rule.unwrap_or(Rule::Displayed);
             return Selection::Times {
-                seconds: self.at.clone(),
+                seconds: self.seconds.clone(),
                 rule,
                 tolerance: None,
             };
@@ -230,71 +242,5 @@ impl Chosen {
             );
         }
         Ok(())
-    }
-}
-
-/// An item of `--frames`.
-#[derive(Clone, Copy)]
-enum Subscript {
-    One(i64),
-    Slice {
-        start: Option<i64>,
-        stop: Option<i64>,
-        step: i64,
-    },
-}
-
-impl FromStr for Subscript {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        const EXPECTED: &str = "expected a frame number or START:STOP[:STEP]; for times, use --at";
-        let number = |part: &str| {
-            (!part.is_empty())
-                .then(|| part.parse().map_err(|_| EXPECTED))
-                .transpose()
-        };
-        let parts: Vec<Option<i64>> = text
-            .split(':')
-            .map(str::trim)
-            .map(number)
-            .collect::<std::result::Result<_, _>>()?;
-        match parts[..] {
-            [Some(number)] => Ok(Self::One(number)),
-            [_, _, Some(0)] => Err("the step cannot be 0"),
-            [start, stop] | [start, stop, None] => Ok(Self::Slice {
-                start,
-                stop,
-                step: 1,
-            }),
-            [start, stop, Some(step)] => Ok(Self::Slice { start, stop, step }),
-            _ => Err(EXPECTED),
-        }
-    }
-}
-
-impl Subscript {
-    fn numbers(self, len: i64) -> Vec<i64> {
-        let (start, stop, step) = match self {
-            Self::One(number) => return vec![number],
-            Self::Slice { start, stop, step } => (start, stop, step),
-        };
-        let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
-        let bound = |given: Option<i64>, default| {
-            given.map_or(default, |at| {
-                if at < 0 { at + len } else { at }.clamp(low, high)
-            })
-        };
-        let stride = step.unsigned_abs() as usize;
-        if step > 0 {
-            (bound(start, low)..bound(stop, high))
-                .step_by(stride)
-                .collect()
-        } else {
-            (bound(stop, low) + 1..=bound(start, high))
-                .rev()
-                .step_by(stride)
-                .collect()
-        }
     }
 }

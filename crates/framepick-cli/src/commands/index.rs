@@ -12,6 +12,7 @@ use crate::extensions::require_index_name;
 use crate::failure::{Failure, Result};
 use crate::opening::Opening;
 use crate::signals::Deferral;
+use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,9 +24,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("index", |arg| arg.hide(true)))]
 pub(crate) struct Index {
-    /// Files, URLs, or - for stdin
-    #[arg(value_name = "VIDEO", required = true, value_hint = ValueHint::FilePath)]
-    videos: Vec<PathBuf>,
+    #[command(flatten)]
+    videos: Videos,
     /// The file to write, or an existing folder for several [default: VIDEO.fpidx]
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::AnyPath, conflicts_with = "index")]
     output: Option<PathBuf>,
@@ -38,7 +38,7 @@ pub(crate) struct Index {
 
 impl Index {
     pub(super) fn run(mut self) -> Result {
-        if self.videos.len() > 1 && self.output.as_ref().is_some_and(|path| !path.is_dir()) {
+        if self.videos.are_several() && self.output.as_ref().is_some_and(|path| !path.is_dir()) {
             return Err(Failure::Usage(
                 "with several videos, -o must be an existing folder".into(),
             ));
@@ -47,7 +47,7 @@ impl Index {
             self.opening.seek = Some(Seek::Verified);
         }
         let mut written = HashSet::new();
-        self.opening.for_each(&self.videos, |location| {
+        self.videos.for_each(&self.opening, |location| {
             let target = self.target(location)?;
             if written.contains(&target) {
                 let cause = format!(
@@ -70,11 +70,7 @@ impl Index {
             );
             let line = format!("{name}: {frames} ({kind}), saved as {}", target.display());
             written.insert(target);
-            // The files are the result, so a closed pipe must not stop the remaining ones.
-            console::say(&line).or_else(|failure| match failure {
-                Failure::Stopped => Ok(()),
-                failure => Err(failure),
-            })
+            console::even_if_unheard(console::say(&line))
         })
     }
 

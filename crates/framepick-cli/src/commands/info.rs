@@ -1,8 +1,6 @@
 //! `framepick info`
 
-use std::path::PathBuf;
-
-use clap::{Args, ValueHint};
+use clap::Args;
 use framepick::{Metadata, Video};
 use framepick_draw::clock_time;
 use serde_json::{Value, json};
@@ -11,6 +9,7 @@ use super::say_fallbacks;
 use crate::console;
 use crate::failure::Result;
 use crate::opening::Opening;
+use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,9 +20,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Info {
-    /// Files, URLs, or - for stdin
-    #[arg(value_name = "VIDEO", required = true, value_hint = ValueHint::FilePath)]
-    videos: Vec<PathBuf>,
+    #[command(flatten)]
+    videos: Videos,
     /// Print one line of JSON for each video
     #[arg(long)]
     json: bool,
@@ -33,7 +31,7 @@ pub(crate) struct Info {
 
 impl Info {
     pub(super) fn run(self) -> Result {
-        self.opening.for_each(&self.videos, |location| {
+        self.videos.for_each(&self.opening, |location| {
             let video = self.opening.open(location)?;
             let index = video.index()?.kind().as_str();
             if self.json {

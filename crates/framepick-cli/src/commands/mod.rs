@@ -29,7 +29,7 @@ Examples:
   framepick sample talk.mp4 -n 8 -o frames
   framepick sheet talk.mp4 -o sheet.png
 
-VIDEO is a file, an http(s):// or s3:// URL, or - for stdin.
+VIDEO is a file, a folder of videos, an http(s):// or s3:// URL, or - for stdin.
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
 
 const COMPLETION_EXAMPLES: &str = "\

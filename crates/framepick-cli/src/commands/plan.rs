@@ -1,6 +1,6 @@
 //! `framepick plan`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use framepick::Run;
@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 
 use super::{abridged, say_fallbacks};
 use crate::console;
+use crate::extensions::require_extension;
 use crate::failure::Result;
+use crate::naming::Naming;
 use crate::opening::Opening;
 use crate::selecting::Selecting;
-use crate::extensions::require_extension;
 use crate::staging::StagedFile;
+use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,13 +27,12 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Plan {
-    /// A file, a URL, or - for stdin
-    #[arg(value_hint = ValueHint::FilePath)]
-    video: PathBuf,
+    #[command(flatten)]
+    videos: Videos,
     /// Print the plan as JSON
     #[arg(long, conflicts_with = "output")]
     json: bool,
-    /// Draw the timeline in an SVG file
+    /// Draw the timeline in an SVG file; for several videos, a folder or a name with {name} in it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -41,22 +42,38 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn run(self) -> Result {
-        self.selecting.require()?;
-        self.output
+    pub(super) fn run(mut self) -> Result {
+        self.selecting.prepare()?;
+        let naming = |output| Naming::new(output, &self.videos, "{name}.svg");
+        let mut naming = self.output.as_deref().map(naming).transpose()?;
+        naming
             .iter()
-            .try_for_each(|path| require_extension(path, "svg"))?;
-        let video = self.opening.open(&self.video)?;
+            .try_for_each(|naming| require_extension(naming.pattern(), "svg"))?;
+        self.videos
+            .for_each(&self.opening, |location| match &mut naming {
+                Some(naming) => {
+                    let path = naming.output_for(location)?;
+                    console::even_if_unheard(self.show(location, Some(&path)))
+                }
+                None => self.show(location, None),
+            })
+    }
+
+    fn show(&self, location: &Path, drawing: Option<&Path>) -> Result {
+        let video = self.opening.open(location)?;
         let plan = video.plan(&self.selecting.resolve(&video)?.selection)?;
         if self.json {
             return console::say_json(&as_json(&plan, video.name()));
         }
-        if let Some(path) = &self.output {
-            let mut file = StagedFile::create(path, &self.video)?;
+        if let Some(path) = drawing {
+            let mut file = StagedFile::create(path, location)?;
             file.write(plan_svg(&plan, video.name()).as_bytes())?;
             file.finish()?;
             console::say(&format!("drew the plan on {}", path.display()))?;
         } else {
+            if self.videos.are_several() {
+                console::say(video.name())?;
+            }
             say_runs(&plan.runs)?;
         }
         console::say(&format!(

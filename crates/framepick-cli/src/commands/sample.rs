@@ -10,31 +10,38 @@ use framepick_draw::{counted, readable_bytes};
 use super::say_fallbacks;
 use crate::console;
 use crate::encode::{self, ImageKind};
+use crate::extensions::{extension, require_folder_name};
 use crate::failure::{Failure, Result};
-use crate::folder::Folder;
+use crate::folder::{Folder, Subject};
+use crate::naming::Naming;
 use crate::opening::{Opening, one_of};
 use crate::selecting::{Chosen, Selecting};
 use crate::shaping::Shaping;
-use crate::extensions::{extension, require_folder_name};
 use crate::staging::StagedFile;
+use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
 Examples:
   framepick sample talk.mp4 -n 8 -o frames
   framepick sample talk.mp4 --fps 2 --size 448x252 -o talk.npy
   framepick sample talk.mp4 --frames 0,10,20:40 --image jpeg -o frames
-  framepick sample talk.mp4 --at 01:02.5 -o still.png";
+  framepick sample talk.mp4 --at 01:02.5 -o still.png
+  framepick sample *.mp4 -n 8 -o 'arrays/{name}.npy'
+
+With several videos, OUT gets a folder for each, unless it has {name}, {ext} or {folder} in it.";
 
 /// Save chosen frames as pictures or as a NumPy array
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Sample {
-    /// A file, a URL, or - for stdin
-    #[arg(value_hint = ValueHint::FilePath)]
-    video: PathBuf,
+    #[command(flatten)]
+    videos: Videos,
     /// A folder for pictures and a manifest, a .npy file, or a .png or .jpg file for one frame
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::AnyPath)]
     output: PathBuf,
+    /// Add to the folder's earlier sample, which is otherwise replaced
+    #[arg(long)]
+    append: bool,
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
@@ -65,33 +72,30 @@ enum Target {
     Folder(ImageKind),
 }
 
-impl Sample {
-    pub(super) fn run(self) -> Result {
-        self.selecting.require()?;
-        let mut output = self.shaping.output();
-        (output.format, output.dtype, output.layout) = (self.format, self.dtype, self.layout);
-        let target = self.target(&output)?;
-        let video = self.opening.open(&self.video)?;
-        let chosen = self.selecting.resolve(&video)?;
-        match target {
-            Target::Array => self.write_array(&video, &chosen, &output),
-            Target::Image(kind) => self.write_image(&video, &chosen, &output, kind),
-            Target::Folder(kind) => self.write_folder(&video, &chosen, &output, kind),
-        }?;
+/// One video's frames, and where they go.
+struct Job<'a> {
+    location: &'a Path,
+    video: Video,
+    chosen: Chosen,
+    output: &'a Output,
+    path: PathBuf,
+}
 
-        let stats = video.stats();
-        console::say(&format!(
-            "wrote {} to {}",
-            counted(chosen.count, "frame"),
-            self.output.display()
-        ))?;
+impl Job<'_> {
+    fn report(&self, written: usize) -> Result {
+        let (stats, frames) = (self.video.stats(), counted(written, "frame"));
+        let mut wrote = format!("wrote {frames} to {}", self.path.display());
+        if written < self.chosen.count {
+            wrote += &format!(", which had the other {}", self.chosen.count - written);
+        }
+        console::say(&wrote)?;
         let mut work = format!(
             "decoded {} and read {}",
             counted(stats.pictures_decoded, "picture"),
             readable_bytes(stats.bytes_read)
         );
         // Planning the whole selection again would read all its packets a second time.
-        if let Ok(plan) = video.plan(&chosen.ending) {
+        if let Ok(plan) = self.video.plan(&self.chosen.ending) {
             work += &format!(
                 "; a serial decode takes {}",
                 counted(plan.serial_pictures, "picture")
@@ -100,18 +104,48 @@ impl Sample {
         console::say(&work)?;
         say_fallbacks(&stats.fallbacks)
     }
+}
 
-    fn target(&self, output: &Output) -> Result<Target> {
+impl Sample {
+    pub(super) fn run(mut self) -> Result {
+        self.selecting.prepare()?;
+        let mut output = self.shaping.output();
+        (output.format, output.dtype, output.layout) = (self.format, self.dtype, self.layout);
+        let mut naming = Naming::new(&self.output, &self.videos, "{name}")?;
+        let target = self.target(naming.pattern(), &output)?;
+        if self.append && !matches!(target, Target::Folder(_)) {
+            return Err(Failure::Usage("--append needs a folder after -o".into()));
+        }
+        self.videos.for_each(&self.opening, |location| {
+            let path = naming.output_for(location)?;
+            let video = self.opening.open(location)?;
+            let job = Job {
+                location,
+                chosen: self.selecting.resolve(&video)?,
+                video,
+                output: &output,
+                path,
+            };
+            let written = match target {
+                Target::Array => self.write_array(&job).map(|()| job.chosen.count),
+                Target::Image(kind) => self.write_image(&job, kind).map(|()| 1),
+                Target::Folder(kind) => self.write_folder(&job, kind),
+            }?;
+            console::even_if_unheard(job.report(written))
+        })
+    }
+
+    fn target(&self, path: &Path, output: &Output) -> Result<Target> {
         let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
-        let extension = extension(&self.output);
+        let extension = extension(path);
         let target = match (ImageKind::from_str(&extension, false), self.image) {
-            _ if self.output == Path::new("-") => {
+            _ if path == Path::new("-") => {
                 return usage("frames cannot go to stdout; give -o a folder or a file");
             }
             (_, None) if extension == "npy" => return Ok(Target::Array),
             (Ok(kind), image) if image.is_none_or(|image| image == kind) => Target::Image(kind),
             (Err(_), image) if extension != "npy" => {
-                require_folder_name(&self.output)?;
+                require_folder_name(path)?;
                 Target::Folder(image.unwrap_or(ImageKind::Png))
             }
             _ => {
@@ -138,55 +172,49 @@ impl Sample {
         }
     }
 
-    fn write_array(&self, video: &Video, chosen: &Chosen, output: &Output) -> Result {
-        let header = encode::npy_header(chosen.count, video.frame_shape(output)?, self.dtype);
-        let mut file = StagedFile::create(&self.output, &self.video)?;
-        file.write(&header)?;
-        chosen.read(video, output, |frame| file.write(frame.pixels))?;
+    fn write_array(&self, job: &Job) -> Result {
+        let [a, b, c] = job.video.frame_shape(job.output)?;
+        let mut file = StagedFile::create(&job.path, job.location)?;
+        file.write(&encode::npy_header(
+            &[job.chosen.count, a, b, c],
+            self.dtype,
+        ))?;
+        job.chosen
+            .read(&job.video, job.output, |frame| file.write(frame.pixels))?;
         file.finish()
     }
 
-    fn write_image(
-        &self,
-        video: &Video,
-        chosen: &Chosen,
-        output: &Output,
-        kind: ImageKind,
-    ) -> Result {
-        if chosen.count > 1 {
-            let (name, count) = (self.output.display(), chosen.count);
+    fn write_image(&self, job: &Job, kind: ImageKind) -> Result {
+        if job.chosen.count > 1 {
+            let (name, count) = (job.path.display(), job.chosen.count);
             return Err(Failure::Usage(format!(
                 "{name} can hold one frame, not {count}; give -o a folder, or use `framepick sheet`"
             )));
         }
-        let shape = video.frame_shape(output)?;
-        let mut file = StagedFile::create(&self.output, &self.video)?;
-        chosen.read(video, output, |frame| {
+        let shape = job.video.frame_shape(job.output)?;
+        let mut file = StagedFile::create(&job.path, job.location)?;
+        job.chosen.read(&job.video, job.output, |frame| {
             let image = self.encode(kind, frame.pixels, shape);
-            file.write(&image.map_err(|error| Failure::at(&self.output, error))?)
+            file.write(&image.map_err(|error| Failure::at(&job.path, error))?)
         })?;
         file.finish()
     }
 
-    fn write_folder(
-        &self,
-        video: &Video,
-        chosen: &Chosen,
-        output: &Output,
-        kind: ImageKind,
-    ) -> Result {
-        let shape @ [height, width, _] = video.frame_shape(output)?;
-        let digits = video.len().to_string().len().max(6);
-        let mut folder = Folder::create(&self.output)?;
-        chosen.read(video, output, |frame| {
+    /// Returns the number of frames that were not there already.
+    fn write_folder(&self, job: &Job, kind: ImageKind) -> Result<usize> {
+        let shape @ [height, width, _] = job.video.frame_shape(job.output)?;
+        let digits = job.video.len().to_string().len().max(6);
+        let subject = Subject {
+            source: job.video.name().to_owned(),
+            width,
+            height,
+        };
+        let mut folder = Folder::create(&job.path, subject, self.append)?;
+        job.chosen.read(&job.video, job.output, |frame| {
             folder.add(&frame, digits, kind.extension(), || {
                 self.encode(kind, frame.pixels, shape)
             })
         })?;
-        folder.finish(&[
-            ("source", video.name().into()),
-            ("width", width.into()),
-            ("height", height.into()),
-        ])
+        folder.finish().map(|had| job.chosen.count - had)
     }
 }

@@ -1,19 +1,21 @@
 //! `framepick sheet`
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use framepick::{Output, Size, Video};
 use framepick_draw::counted;
 
 use crate::console;
+use crate::extensions::require_extension;
 use crate::failure::{Failure, Result};
+use crate::naming::Naming;
 use crate::opening::Opening;
 use crate::selecting::Selecting;
 use crate::shaping::Shaping;
-use crate::extensions::require_extension;
 use crate::staging::StagedFile;
+use crate::videos::Videos;
 
 const DEFAULT_COUNT: usize = 16;
 const TILE_SIDE: f64 = 320.0;
@@ -29,10 +31,9 @@ By default it has 16 tiles, each at most 320 pixels a side.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Sheet {
-    /// A file, a URL, or - for stdin
-    #[arg(value_hint = ValueHint::FilePath)]
-    video: PathBuf,
-    /// The PNG file to write
+    #[command(flatten)]
+    videos: Videos,
+    /// The PNG file to write; for several videos, a folder or a name with {name} in it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: PathBuf,
     /// The tiles in a row [default: to suit a screen]
@@ -51,9 +52,17 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     pub(super) fn run(mut self) -> Result {
-        require_extension(&self.output, "png")?;
         self.selecting.default_to(DEFAULT_COUNT);
-        let video = self.opening.open(&self.video)?;
+        self.selecting.prepare()?;
+        let mut naming = Naming::new(&self.output, &self.videos, "{name}.png")?;
+        require_extension(naming.pattern(), "png")?;
+        self.videos.for_each(&self.opening, |location| {
+            self.draw(location, &naming.output_for(location)?)
+        })
+    }
+
+    fn draw(&self, location: &Path, path: &Path) -> Result {
+        let video = self.opening.open(location)?;
         let chosen = self.selecting.resolve(&video)?;
         let mut output = self.shaping.output();
         if output.size.is_none() {
@@ -64,10 +73,10 @@ impl Sheet {
             self.title.as_deref().unwrap_or(video.name()),
             self.columns.map(NonZeroUsize::get),
         );
-        let failure = |error| Failure::at(&self.output, error);
+        let failure = |error| Failure::at(path, error);
         let mut sheet = framepick_draw::Sheet::new(title, chosen.count, height, width, columns)
             .map_err(failure)?;
-        let mut file = StagedFile::create(&self.output, &self.video)?;
+        let mut file = StagedFile::create(path, location)?;
         chosen.read(&video, &output, |frame| {
             sheet
                 .add(frame.pixels, frame.number, frame.time, frame.damaged)
@@ -75,11 +84,11 @@ impl Sheet {
         })?;
         file.write(&sheet.png().map_err(failure)?)?;
         file.finish()?;
-        console::say(&format!(
-            "drew {} on {}",
-            counted(chosen.count, "frame"),
-            self.output.display()
-        ))
+        let frames = counted(chosen.count, "frame");
+        console::even_if_unheard(console::say(&format!(
+            "drew {frames} on {}",
+            path.display()
+        )))
     }
 }
 

@@ -1,14 +1,13 @@
 //! `framepick verify`
 
-use std::path::PathBuf;
-
-use clap::{Args, ValueHint};
+use clap::Args;
 use framepick_draw::counted;
 
 use super::{abridged, say_fallbacks};
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::opening::Opening;
+use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,16 +20,15 @@ A frame that differs is a failure. Damage is reported, and is none.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Verify {
-    /// Files, URLs, or - for stdin
-    #[arg(value_name = "VIDEO", required = true, value_hint = ValueHint::FilePath)]
-    videos: Vec<PathBuf>,
+    #[command(flatten)]
+    videos: Videos,
     #[command(flatten)]
     opening: Opening,
 }
 
 impl Verify {
     pub(super) fn run(self) -> Result {
-        self.opening.for_each(&self.videos, |location| {
+        self.videos.for_each(&self.opening, |location| {
             let video = self.opening.open(location)?;
             let (name, found) = (video.name(), video.verify()?);
             if !found.mismatches.is_empty() {

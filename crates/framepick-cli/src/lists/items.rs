@@ -1,0 +1,104 @@
+//! One frame number, slice or time of a list.
+
+use framepick::Slice;
+
+use super::Kind;
+use super::cells::is_digits;
+use super::table::{Cell, List};
+
+type Result<T> = std::result::Result<T, String>;
+
+pub(crate) trait Item: Sized {
+    const KIND: Kind;
+
+    /// As it is spelled on the command line.
+    fn typed(text: &str) -> Result<Self>;
+
+    /// As a file may also spell it: `12.0`, `1.2E+01`. `unit` is the seconds in a unit of time.
+    fn saved(text: &str, number: Option<f64>, unit: f64) -> Result<Self>;
+}
+
+impl Item for f64 {
+    const KIND: Kind = Kind::Times;
+
+    fn typed(text: &str) -> Result<Self> {
+        framepick::parse_time(text).map_err(|error| error.to_string())
+    }
+
+    fn saved(text: &str, number: Option<f64>, unit: f64) -> Result<Self> {
+        match number {
+            Some(number) if number >= 0.0 => Ok(number * unit),
+            _ => Self::typed(text),
+        }
+    }
+}
+
+/// An item of `--frames`.
+#[derive(Clone, Copy)]
+pub(crate) enum Subscript {
+    One(i64),
+    Slice(Slice),
+}
+
+impl Item for Subscript {
+    const KIND: Kind = Kind::Frames;
+
+    fn typed(text: &str) -> Result<Self> {
+        if text.contains(':') {
+            let slice = text.parse().map(Self::Slice);
+            return slice.map_err(|error| format!("{error}; for times, use --at"));
+        }
+        let refusal = |_| format!("{text:?} is not a frame number; for times, use --at");
+        text.trim().parse().map(Self::One).map_err(refusal)
+    }
+
+    fn saved(text: &str, number: Option<f64>, _: f64) -> Result<Self> {
+        let is_padded = |field: &str| field.len() == 2 && field.starts_with('0');
+        match number {
+            Some(number) if number.fract() == 0.0 => Ok(Self::One(number as i64)),
+            None if text.split(':').any(is_padded) => {
+                Err(format!("{text:?} looks like a time; for times, use --at"))
+            }
+            _ => Self::typed(text),
+        }
+    }
+}
+
+/// Whether `mark` may as well group thousands here, as in `1,200` and `1.200`.
+fn may_group(text: &str, mark: char) -> bool {
+    text.split_once(mark).is_some_and(|(thousands, rest)| {
+        let leads = is_digits(thousands) && thousands.len() <= 3 && !thousands.starts_with('0');
+        leads && is_digits(rest) && rest.len() == 3
+    })
+}
+
+pub(super) fn parse_all<T: Item>(list: &List) -> Result<Vec<T>> {
+    let texts = || list.cells.iter().map(|cell| cell.text.trim());
+    let is_shown_decimal = |mark| texts().any(|text| text.contains(mark) && !may_group(text, mark));
+    let comma_is_decimal = is_shown_decimal(',');
+    let point_is_decimal = is_shown_decimal('.')
+        || (T::KIND == Kind::Times && !list.has_semicolons && !comma_is_decimal);
+    let parse = |text: &str| {
+        if text.is_empty() {
+            return Err("a value is missing".to_owned());
+        }
+        if (!comma_is_decimal && may_group(text, ','))
+            || (!point_is_decimal && may_group(text, '.'))
+        {
+            let (whole, decimal) = (text.replace([',', '.'], ""), text.replace(',', "."));
+            return Err(format!(
+                "{text:?} may mean {whole} or {decimal}0; write one of those"
+            ));
+        }
+        let number = text.replace(',', ".").parse().ok();
+        T::saved(
+            text,
+            number.filter(|number: &f64| number.is_finite()),
+            list.unit,
+        )
+    };
+    let item = |Cell { line, text }: &Cell| {
+        parse(text.trim()).map_err(|cause| format!("line {line}: {cause}"))
+    };
+    list.cells.iter().map(item).collect()
+}
