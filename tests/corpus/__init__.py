@@ -5,13 +5,23 @@
 
 from pathlib import Path
 
-from . import builders, crossings, damage, hazards_h264, hazards_other, pictures, plain, real
+from . import (
+    builders,
+    crossings,
+    damage,
+    hazards_h264,
+    hazards_other,
+    lasting,
+    pictures,
+    plain,
+    real,
+)
 from .builders import Patch
 from .cache import cached
 
 RECIPES = {
     recipe.name: recipe
-    for module in (hazards_h264, hazards_other, plain, crossings, pictures, damage)
+    for module in (hazards_h264, hazards_other, plain, crossings, pictures, lasting, damage)
     for recipe in module.RECIPES
 }
 REAL = list(real.FILES)

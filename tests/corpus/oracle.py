@@ -25,6 +25,9 @@ def _remembered(path: Path, question: Callable[[Path], object]):
 
 def _decode(path: Path, before: str, after: str) -> bytes:
     command = ["ffmpeg", "-nostdin", "-v", "quiet", "-threads", "1", *before.split()]
+    if Path(path).name.endswith("_alpha.webm"):
+        # FFmpeg's own decoders leave WebM's transparency out.
+        command += ["-c:v", "libvpx" if "vp8" in Path(path).name else "libvpx-vp9"]
     command += ["-i", f"file:{path}", "-map", "0:V:0", "-fps_mode", "passthrough"]
     return subprocess.run([*command, *after.split(), "-"], capture_output=True, check=False).stdout
 

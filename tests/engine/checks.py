@@ -18,7 +18,7 @@ ignore_damage_warnings = pytest.mark.filterwarnings("ignore::framepick.DamageWar
 
 BIT_EXACT_CODECS = {"h264", "hevc", "vp8", "vp9", "av1", "ffv1", "huffyuv", "png", "rawvideo"}
 # FFmpeg versions disagree on which pictures these show.
-VERSION_DEPENDENT = {"hevc_open_gop_edits.mov", *corpus.DAMAGED}
+VERSION_DEPENDENT = {"hevc_open_gop_edits.mov", "hevc_aom_grain.hevc", *corpus.DAMAGED}
 
 
 def skip_unless_comparable(path: Path) -> None:

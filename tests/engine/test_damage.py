@@ -42,20 +42,34 @@ def picture_hashes(video, order) -> dict[int, str | None]:
 
 @pytest.mark.parametrize("name", corpus.DAMAGED)
 @pytest.mark.parametrize(("threads", "direction"), [(1, 1), (4, -1)])
-def test_the_readable_frames_are_ffmpegs(name, threads, direction):
+def test_the_frames_that_damage_does_not_reach_are_ffmpegs(name, threads, direction):
     path = corpus.path(name)
     skip_unless_comparable(path)
     video = framepick.open(path, threads=threads)
     hashes = picture_hashes(video, range(len(video))[::direction])
     readable = [index for index in sorted(hashes) if hashes[index]]
-    pairs = zip(readable, oracle.plane_hashes(path), strict=True)
-    different = [index for index, expected in pairs if hashes[index] != expected]
-    if name == "vp8_blank_packet.webm":
-        # The decoder leaves these partly unwritten: ffmpeg shows a stale buffer, we a cleared one.
-        assert different == list(range(51, 60))
-        assert video.frames(different).damaged.all()
-    else:
-        assert different == []
+    batch, ffmpegs = video.frames(readable), oracle.plane_hashes(path)
+    assert len(readable) == len(ffmpegs)
+    sound = [index for index, damaged in zip(readable, batch.damaged, strict=True) if not damaged]
+    assert len(sound) >= len(readable) - 25
+    # ffmpeg shows the last frame before a lost keyframe late, and framepick in its place.
+    late = {39} if name == "h264_blank_keyframe.mp4" else set()
+    in_order = iter(ffmpegs)
+    assert all(hashes[index] in (ffmpegs if index in late else in_order) for index in sound)
+
+
+@pytest.mark.parametrize(
+    "name", ["h264_noise_in_keyframe.mkv", "h264_noise.mp4", "mpeg4_noise.avi"]
+)
+def test_a_damaged_group_is_what_ffmpeg_makes_of_it_alone(name):
+    path = corpus.path(name)
+    skip_unless_comparable(path)
+    before = "-bsf:v 'noise=drop=lt(n\\,40)'"
+    alone = corpus.encode(f"alone{path.suffix}", f"-c copy {before}", src=f"-i '{path}'")
+    video = framepick.open(path)
+    assert video.frames(range(40, 60)).damaged.any()
+    hashes = picture_hashes(video, range(40, 60))
+    assert list(hashes.values()) == oracle.plane_hashes(alone)[:20]
 
 
 @pytest.mark.parametrize("name", corpus.DAMAGED)

@@ -74,8 +74,10 @@ def test_batches_equal_the_serial_decode(path, threads):
 def test_each_frame_alone_equals_the_serial_decode(path):
     serial = reference(path)
     step = 5 if path.name in corpus.REAL else 1
-    with framepick.open(path.read_bytes(), threads=1) as video:
-        for row in range(len(serial) - 1, -1, -step):
+    data, index = path.read_bytes(), framepick.open(path).index
+    for row in range(len(serial) - 1, -1, -step):
+        # A fresh reader, since a loop of reads on one steps and does not plan.
+        with framepick.open(data, threads=1, index=index) as video:
             assert_same_frames(video.frames([serial.indices[row]]), serial, [row])
 
 

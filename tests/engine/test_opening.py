@@ -27,7 +27,8 @@ def test_metadata_agrees_with_ffprobe(name):
     path = corpus.path(name)
     stream, facts = oracle.stream_info(path), framepick.open(path).metadata
     assert (facts.codec, facts.stream) == (stream["codec_name"], stream["index"])
-    assert facts.pixel_format == stream["pix_fmt"]
+    # FFmpeg's own decoders leave WebM's transparency out.
+    assert facts.pixel_format == ("yuva420p" if name.endswith("_alpha.webm") else stream["pix_fmt"])
     # Where the size changes, ffprobe may report either; the first picture's counts.
     size = (160, 120) if "resize" in name else (stream["width"], stream["height"])
     assert (facts.width, facts.height) == size

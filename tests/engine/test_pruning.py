@@ -63,8 +63,10 @@ def test_pruned_frames_equal_the_serial_decode_and_cost_what_was_planned(name):
     serial = framepick.open(encoded(name)).serial(range(FRAMES))
     alone = [[index] for index in range(FRAMES)]
     for threads, requests in ((1, alone), (4, [random_request(rng, FRAMES) for _ in range(25)])):
-        video = framepick.open(encoded(name), threads=threads)
+        index = framepick.open(encoded(name)).index
         for indices in requests:
+            # A fresh reader, since a loop of reads on one steps and does not plan.
+            video = framepick.open(encoded(name), threads=threads, index=index)
             planned = video.plan(indices).pictures
             batch = video.frames(indices)
             assert_same_frames(batch, serial, indices)

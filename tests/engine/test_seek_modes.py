@@ -9,7 +9,7 @@ import corpus
 import framepick
 from corpus import oracle
 
-from .checks import SOUND, assert_same_frames, ignore_damage_warnings, looped, outcome
+from .checks import SOUND, assert_same_frames, ignore_damage_warnings, looped
 
 pytestmark = ignore_damage_warnings
 
@@ -37,9 +37,6 @@ def test_the_cheap_index_equals_the_one_from_decoding(name):
 @pytest.mark.parametrize("name", corpus.DAMAGED)
 def test_frame_numbers_do_not_depend_on_how_a_damaged_file_was_indexed(name):
     exact = framepick.open(corpus.path(name))
-    if name == "h264_blank_keyframe.mp4":
-        # The decoder shows two frames out of turn, which tables cannot tell before a read there.
-        outcome(exact.frames, [39])
     verified = framepick.open(corpus.path(name), seek="verified", threads=4)
     assert exact.timestamps.tolist() == verified.timestamps.tolist()
 

@@ -47,6 +47,15 @@ pub struct Facts {
     pub irregular: Option<&'static str>,
 }
 
+/// The colour tags that the active headers give, as in [`PictureFormat`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Colors {
+    /// Whether samples use the full range.
+    pub full_range: Option<bool>,
+    /// The primaries, the transfer characteristics and the matrix coefficients.
+    pub codes: [Option<u8>; 3],
+}
+
 /// The picture format that a stream's headers announce. Colour tags are ITU-T H.273 code points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PictureFormat {

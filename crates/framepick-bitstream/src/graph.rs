@@ -47,6 +47,8 @@ impl Node {
 #[derive(Debug)]
 pub(crate) struct Graph {
     recording: bool,
+    /// The id of the first node still held.
+    first: NodeId,
     pub nodes: Vec<Node>,
     /// A node and an earlier one that it needs, sorted by the former.
     edges: Vec<(NodeId, NodeId)>,
@@ -64,13 +66,14 @@ impl Graph {
     pub fn ignoring() -> Self {
         Self {
             recording: false,
+            first: 0,
             nodes: Vec::new(),
             edges: Vec::new(),
         }
     }
 
     pub fn add(&mut self, node: Node, needs: impl IntoIterator<Item = NodeId>) -> NodeId {
-        let id = self.nodes.len();
+        let id = self.ids().end;
         if self.recording {
             self.nodes.push(node);
             self.edges
@@ -79,9 +82,31 @@ impl Graph {
         id
     }
 
+    /// Drops the nodes so far. Later ones can still name them.
+    pub fn forget(&mut self) {
+        self.first = self.ids().end;
+        self.nodes.clear();
+        self.edges.clear();
+    }
+
+    pub fn ids(&self) -> Range<NodeId> {
+        self.first..self.first + self.nodes.len()
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id - self.first]
+    }
+
+    /// The nodes that one lists.
+    pub fn needs(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let edges = &self.edges[self.edges.partition_point(|edge| edge.0 < id)..];
+        let own = edges.iter().take_while(move |edge| edge.0 == id);
+        own.map(|edge| edge.1)
+    }
+
     /// Lets a node reach further into its packet.
     pub fn extend(&mut self, id: NodeId, end: usize) {
-        if let Some(node) = self.nodes.get_mut(id) {
+        if let Some(node) = self.nodes.get_mut(id - self.first) {
             node.bytes.end = end;
         }
     }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::graph::Graph;
 use crate::reader::Reader;
-use crate::{Codec, Facts, PictureFormat, Shows};
-use crate::{av1, ffv1, h264, hevc, intra, mjpeg, mpeg, theora, vp8, vp9};
+use crate::{Codec, Colors, Facts, PictureFormat, Shows};
+use crate::{av1, ffv1, h263, h264, hevc, intra, mjpeg, mpeg, theora, unproved, vp8, vp9};
 
 /// Reads the headers of consecutive packets of one stream.
 pub struct Inspector {
@@ -37,10 +37,17 @@ impl Inspector {
             Codec::Vp9 => Box::<vp9::Vp9>::default(),
             Codec::Mpeg2 => Box::new(mpeg::Mpeg2::new(extradata)),
             Codec::Mpeg4 => Box::new(mpeg::Mpeg4::new(extradata)),
+            Codec::H263 => Box::<h263::H263>::default(),
+            Codec::Flv1 => Box::<h263::Flv1>::default(),
+            Codec::MsMpeg4 => Box::<h263::MsMpeg4>::default(),
+            Codec::Wmv2 => Box::<h263::Wmv2>::default(),
+            Codec::Wmv3 => Box::new(mpeg::Vc1::main(extradata)),
+            Codec::Vc1 => Box::new(mpeg::Vc1::advanced(extradata)),
             Codec::Mjpeg => Box::<mjpeg::Mjpeg>::default(),
             Codec::Ffv1 => Box::<ffv1::Ffv1>::default(),
             Codec::Theora => Box::<theora::Theora>::default(),
-            Codec::IntraOnly => Box::new(intra::IntraOnly),
+            Codec::Png | Codec::IntraOnly => Box::new(intra::IntraOnly),
+            Codec::Unproved => Box::new(unproved::Unproved),
         };
         Self {
             codec,
@@ -48,6 +55,12 @@ impl Inspector {
             packets: 0,
             last_order: 0,
         }
+    }
+
+    /// Takes in the container's picture size, which some codecs' headers leave out.
+    pub fn with_size(mut self, width: u32, height: u32) -> Self {
+        self.reader.set_size(width, height);
+        self
     }
 
     /// Takes in extradata that arrived in mid-stream. What it changes becomes part of the
@@ -69,11 +82,10 @@ impl Inspector {
             [] => Facts::NOTHING,
             _ => self.reader.inspect(packet, graph),
         };
-        let reorders = matches!(
-            self.codec,
-            Codec::H264 | Codec::Hevc | Codec::Mpeg2 | Codec::Mpeg4
-        );
-        if !reorders {
+        if facts.is_broken() && facts.shows == Shows::Nothing {
+            facts.shows = Shows::Unknown;
+        }
+        if !self.codec.traits().reorders {
             facts.order = self.packets;
         } else if facts.shows != Shows::Frame {
             facts.order = self.last_order;
@@ -105,7 +117,19 @@ impl Inspector {
 
     /// The format that the active or only headers announce, if it is certain.
     pub fn format(&self) -> Option<PictureFormat> {
-        self.reader.format()
+        // Only the decoder reads how far a message turns the picture.
+        self.reader.format().filter(|_| !self.reader.is_turned())
+    }
+
+    /// The active headers' colour tags, for codecs whose decoders mix them up with earlier ones or
+    /// with the container's.
+    pub fn colors(&self) -> Option<Colors> {
+        self.reader.colors()
+    }
+
+    /// The most frames that the decoder holds back.
+    pub fn delay(&self) -> u32 {
+        self.reader.delay()
     }
 
     /// False only if the headers seen rule out that frames are shown in another order than stored.

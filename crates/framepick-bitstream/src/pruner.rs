@@ -52,7 +52,7 @@ impl Pruner {
     /// The first packet and those with lasting state are always kept. If any packet is irregular,
     /// all are.
     pub fn finish(self, wanted: &[bool]) -> Vec<Verdict> {
-        let understood = self.inspector.codec().can_prune()
+        let understood = self.inspector.codec().traits().prunes
             && self
                 .packets
                 .first()

@@ -1,19 +1,38 @@
 //! What every codec's header reader does.
 
 use crate::graph::Graph;
-use crate::{Entry, Facts, PictureFormat, Shows};
+use crate::{Colors, Entry, Facts, PictureFormat, Shows};
 
 /// Why a packet is irregular.
 pub(crate) type Reason = &'static str;
 
 pub(crate) const UNREADABLE: Reason = "a header cannot be read";
 pub(crate) const NO_PICTURE: Reason = "a packet holds no picture";
+pub(crate) const ONLY_MESSAGES: Reason = "a packet holds messages and no picture";
 pub(crate) const NO_CONFIG: Reason = "a picture lacks its parameter sets or sequence header";
 pub(crate) const NO_START: Reason = "a picture comes before the first keyframe";
 pub(crate) const NO_FIRST_SLICE: Reason = "the first slice of a picture is missing";
 pub(crate) const NO_REFERENCE: Reason = "a reference picture is missing";
 pub(crate) const SEVERAL_FRAMES: Reason = "a packet holds several frames";
 pub(crate) const LONE_FIELD: Reason = "a field has no partner";
+pub(crate) const BAD_LENGTH: Reason = "the length of a NAL unit does not fit its packet";
+pub(crate) const NO_TILES: Reason = "a frame header and its tiles do not belong together";
+pub(crate) const UNKNOWN_OBU: Reason = "a packet holds an OBU of unknown type";
+pub(crate) const SKIPPED_NUMBERS: Reason = "frame numbers skip or repeat";
+pub(crate) const BAD_PLACEHOLDER: Reason = "a placeholder moves the clock of a fresh decoder";
+
+/// The reasons that no sound stream gives, decoded from a true entry point.
+const BROKEN: [Reason; 9] = [
+    UNREADABLE,
+    NO_PICTURE,
+    NO_FIRST_SLICE,
+    NO_REFERENCE,
+    BAD_LENGTH,
+    NO_TILES,
+    UNKNOWN_OBU,
+    SKIPPED_NUMBERS,
+    BAD_PLACEHOLDER,
+];
 
 /// The methods mean what [`Inspector`](crate::Inspector)'s do. The defaults suit a codec that has
 /// no lasting headers and never reorders.
@@ -25,6 +44,8 @@ pub(crate) trait Reader {
     fn restart(&mut self);
 
     fn reconfigure(&mut self, _extradata: &[u8]) {}
+
+    fn set_size(&mut self, _width: u32, _height: u32) {}
 
     fn preamble(&self) -> Vec<u8> {
         Vec::new()
@@ -40,12 +61,38 @@ pub(crate) trait Reader {
         None
     }
 
+    fn colors(&self) -> Option<Colors> {
+        self.format().map(|format| Colors {
+            full_range: format.full_range,
+            codes: [format.primaries, format.transfer, format.matrix],
+        })
+    }
+
+    fn is_turned(&self) -> bool {
+        false
+    }
+
     fn may_reorder(&self) -> bool {
         false
+    }
+
+    fn delay(&self) -> u32 {
+        self.may_reorder().into()
     }
 }
 
 impl Facts {
+    /// Whether the headers show that something is missing or garbled.
+    pub fn is_broken(&self) -> bool {
+        self.irregular
+            .is_some_and(|reason| BROKEN.contains(&reason))
+    }
+
+    /// Whether it holds lasting headers for later pictures, and no picture.
+    pub fn is_only_config(&self) -> bool {
+        self.carries_config && self.pictures == 0 && self.shows == Shows::Nothing
+    }
+
     /// A packet that neither shows nor holds a picture.
     pub(crate) const NOTHING: Self = Self {
         shows: Shows::Nothing,

@@ -15,22 +15,29 @@ use crate::{Error, Packet, Picture, SideData, Stream, fraction, log, static_name
 const MOST_ERRORS_IN_A_ROW: usize = 128;
 
 /// How to set a decoder up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub struct DecoderSettings {
     /// The codec's own threads; with 1 it works on the calling thread.
     pub threads: usize,
-    /// Go on through damage as a player does. Otherwise damage is reported as early as it can be,
-    /// and the pictures after it are of no use.
-    pub tolerant: bool,
-    /// Decoding begins at a proved entry point, not at the start of the stream.
-    pub mid_stream: bool,
     /// Larger pictures are refused before they are allocated.
     pub max_pixels: u64,
+    /// Gives the pictures in place of FFmpeg. The codec's pictures must be plain planes.
+    pub allocator: Option<Arc<Allocator>>,
+    /// Zeroes each new picture, so that a part left unwritten does not show an earlier one.
+    pub clears_buffers: bool,
+    /// Marks each new picture, to notice when the decoder stops before its end.
+    pub marks_buffers: bool,
+    /// Fails at a broken slice.
+    pub refuses_errors: bool,
+    /// Holds back as many frames as the stream's level allows. Left to guess, H.264's decoder drops
+    /// the frames that prove it wrong, and which those are depends on where it started.
+    pub holds_full_depth: bool,
+    /// Shows the frames after a recovery point that would be withheld at the drain.
+    pub shows_all: bool,
 }
 
 /// What the callbacks, which may run on the codec's threads, share with the decoder.
 struct Shared {
-    /// For the codecs that are read most, whose pictures are plain planes.
     allocator: Option<Arc<Allocator>>,
     canaries: Option<Canaries>,
     clear_buffers: bool,
@@ -55,6 +62,9 @@ pub struct Decoder {
 unsafe impl Send for Decoder {}
 
 impl Decoder {
+    /// A packet that gives more pictures than this is left unfinished after the next.
+    pub const MOST_PICTURES: usize = 64;
+
     /// Whether this FFmpeg can decode the stream.
     pub fn supports(stream: &Stream) -> bool {
         !find(stream).is_null()
@@ -62,31 +72,16 @@ impl Decoder {
 
     /// Opens a fresh decoder.
     pub fn open(stream: &Stream, settings: DecoderSettings) -> Result<Self, Error> {
-        Self::open_with(stream, settings, Arc::default())
-    }
-
-    /// Opens a fresh decoder whose pictures' memory may be shared with others.
-    pub fn open_with(
-        stream: &Stream,
-        settings: DecoderSettings,
-        allocator: Arc<Allocator>,
-    ) -> Result<Self, Error> {
         log::install();
         warm_heap();
         let codec = find(stream);
         if codec.is_null() {
             return Err(Error(sys::AVERROR_DECODER_NOT_FOUND));
         }
-        // With these, a gap in a picture is noticed. Others may leave parts of a recycled buffer
-        // untouched, which would make a damaged picture depend on what was decoded before it.
-        let reports_gaps = matches!(
-            stream.codec,
-            "h264" | "hevc" | "vp8" | "vp9" | "mpeg1video" | "mpeg2video" | "mpeg4"
-        );
         let shared = Arc::new(Shared {
-            allocator: matches!(stream.codec, "h264" | "hevc" | "vp8" | "vp9").then_some(allocator),
-            canaries: matches!(stream.codec, "hevc" | "vp8").then(Canaries::default),
-            clear_buffers: settings.tolerant || !reports_gaps,
+            allocator: settings.allocator.clone(),
+            canaries: settings.marks_buffers.then(Canaries::default),
+            clear_buffers: settings.clears_buffers,
             concealed: AtomicBool::new(false),
         });
         let packet = Packet::new()?;
@@ -96,7 +91,7 @@ impl Decoder {
             raw: raw.ok_or(Error::OUT_OF_MEMORY)?,
             packet,
             shared,
-            has_threads: settings.threads > 1,
+            has_threads: false,
         };
         // SAFETY: the context is not open yet, and `shared` is dropped after it.
         unsafe {
@@ -106,12 +101,15 @@ impl Decoder {
             ))?;
             let context = decoder.raw.as_mut();
             context.opaque = Arc::as_ptr(&decoder.shared).cast_mut().cast();
-            configure(context, stream.codec, settings);
+            configure(context, &settings);
             Error::check(sys::avcodec_open2(
                 decoder.raw.as_ptr(),
                 codec,
                 ptr::null_mut(),
             ))?;
+            let threaded = sys::AV_CODEC_CAP_FRAME_THREADS | sys::AV_CODEC_CAP_OTHER_THREADS;
+            decoder.has_threads =
+                settings.threads > 1 && (*codec).capabilities & threaded as c_int != 0;
         }
         Ok(decoder)
     }
@@ -123,7 +121,7 @@ impl Decoder {
         data: &[u8],
         tag: u64,
         claims_key: bool,
-        side_data: &[&SideData],
+        side_data: &[SideData],
         pictures: &mut VecDeque<Picture>,
     ) -> Result<(), Error> {
         // An empty packet would start draining.
@@ -151,6 +149,11 @@ impl Decoder {
             }
         }
         self.send(packet, pictures)
+    }
+
+    /// Whether pictures are decoded outside the calls.
+    pub fn has_threads(&self) -> bool {
+        self.has_threads
     }
 
     /// Appends the pictures still held back. Only [`reset`](Self::reset) may follow.
@@ -191,11 +194,13 @@ impl Decoder {
         packet: *const sys::AVPacket,
         pictures: &mut VecDeque<Picture>,
     ) -> Result<(), Error> {
-        let mut outcome = Ok(());
+        // Draining gives only what the codec's threads and its reordering hold.
+        let room = if packet.is_null() { 4 } else { 1 } * Self::MOST_PICTURES;
+        let (mut outcome, most) = (Ok(()), pictures.len() + room);
         for _ in 0..MOST_ERRORS_IN_A_ROW {
             // SAFETY: the context is open, and the packet is null or valid.
             let sent = Error::check(unsafe { sys::avcodec_send_packet(self.raw.as_ptr(), packet) });
-            let received = self.receive_all(pictures);
+            let received = self.receive_all(pictures, most);
             if sent.is_err_and(Error::is_try_again) {
                 outcome = outcome.and(received);
             } else {
@@ -221,9 +226,9 @@ impl Decoder {
         }
     }
 
-    fn receive_all(&mut self, pictures: &mut VecDeque<Picture>) -> Result<(), Error> {
+    fn receive_all(&mut self, pictures: &mut VecDeque<Picture>, most: usize) -> Result<(), Error> {
         let (mut outcome, mut errors) = (Ok(()), 0);
-        while errors < MOST_ERRORS_IN_A_ROW {
+        while errors < MOST_ERRORS_IN_A_ROW && pictures.len() <= most {
             let frame = Frame::new()?;
             // SAFETY: the context is open and the frame is empty.
             match Error::check(unsafe {
@@ -270,7 +275,7 @@ fn find(stream: &Stream) -> *const sys::AVCodec {
     }
 }
 
-fn configure(context: &mut sys::AVCodecContext, codec: &str, settings: DecoderSettings) {
+fn configure(context: &mut sys::AVCodecContext, settings: &DecoderSettings) {
     context.thread_count = settings.threads.clamp(1, 64) as c_int;
     // Slice threads switch concealment off, and with it the report of missing slices.
     context.thread_type = sys::FF_THREAD_FRAME;
@@ -284,21 +289,16 @@ fn configure(context: &mut sys::AVCodecContext, codec: &str, settings: DecoderSe
     {
         context.thread_safe_callbacks = 1;
     }
-    match codec {
-        // Left to guess the reorder depth, the decoder drops the frames that prove it wrong, and
-        // which those are depends on where it started.
-        "h264" => {
-            context.strict_std_compliance = sys::FF_COMPLIANCE_STRICT;
-            // After a recovery point, frames that are still held at the drain would be withheld.
-            if settings.mid_stream {
-                context.flags2 |= sys::AV_CODEC_FLAG2_SHOW_ALL;
-            }
-        }
-        // These swallow a broken slice unless told otherwise.
-        "hevc" | "mpeg1video" | "mpeg2video" if !settings.tolerant => {
-            context.err_recognition |= sys::AV_EF_EXPLODE;
-        }
-        _ => {}
+    // Otherwise a crop on the left is rounded down to keep the rows aligned.
+    context.flags |= sys::AV_CODEC_FLAG_UNALIGNED as c_int;
+    if settings.holds_full_depth {
+        context.strict_std_compliance = sys::FF_COMPLIANCE_STRICT;
+    }
+    if settings.shows_all {
+        context.flags2 |= sys::AV_CODEC_FLAG2_SHOW_ALL;
+    }
+    if settings.refuses_errors {
+        context.err_recognition |= sys::AV_EF_EXPLODE;
     }
 }
 
@@ -311,9 +311,15 @@ unsafe extern "C" fn get_buffer(
     // just been handed to this frame, so nothing else uses them.
     unsafe {
         let shared = &*(*context).opaque.cast::<Shared>();
+        // HEVC decodes alpha as a second picture, whose luma it swaps for a plane of the first.
+        // That needs a buffer for each plane, and would leave marks that nothing overwrites.
+        let descriptor = sys::av_pix_fmt_desc_get(sys::AVPixelFormat((*frame).format)).as_ref();
+        let is_opaque =
+            descriptor.is_some_and(|format| format.flags & sys::AV_PIX_FMT_FLAG_ALPHA as u64 == 0);
         if shared
             .allocator
             .as_ref()
+            .filter(|_| is_opaque)
             .and_then(|own| own.allocate(context, &mut *frame))
             .is_none()
         {
@@ -322,12 +328,12 @@ unsafe extern "C" fn get_buffer(
                 return code;
             }
         }
-        if shared.clear_buffers {
+        if shared.clear_buffers || (shared.canaries.is_some() && !is_opaque) {
             for buffer in (*frame).buf.iter().filter_map(|buffer| buffer.as_ref()) {
                 buffer.data.write_bytes(0, buffer.size);
             }
         }
-        if let Some(canaries) = &shared.canaries {
+        if let Some(canaries) = shared.canaries.as_ref().filter(|_| is_opaque) {
             canaries.mark(&*frame);
         }
         0

@@ -11,6 +11,7 @@ mod input;
 mod log;
 mod packet;
 mod picture;
+mod retouch;
 mod samples;
 mod scaler;
 mod stream;

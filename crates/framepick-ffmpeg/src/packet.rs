@@ -98,6 +98,21 @@ impl Packet {
         self.raw().flags & sys::AV_PKT_FLAG_CORRUPT != 0
     }
 
+    /// The second packet of a WebM block with transparency, or nothing.
+    pub fn alpha(&self) -> &[u8] {
+        let (kind, mut size) = (sys::AVPacketSideDataType::MATROSKA_BLOCKADDITIONAL, 0);
+        // SAFETY: the packet owns its side data.
+        let addition = unsafe {
+            slice_or_empty(
+                sys::av_packet_get_side_data(self.raw(), kind, &mut size),
+                size,
+            )
+        };
+        addition
+            .strip_prefix(&1_u64.to_be_bytes())
+            .unwrap_or_default()
+    }
+
     /// The side data that a decoder needs.
     pub fn side_data(&self) -> Vec<SideData> {
         let raw = self.raw();

@@ -60,6 +60,8 @@ pub struct Stream {
     pub bit_rate: Option<u64>,
     /// Width over height of one pixel.
     pub pixel_aspect: Option<(u32, u32)>,
+    /// Whether each packet comes with a second one, for transparency.
+    pub has_alpha: bool,
     /// The colour tags.
     pub color: ColorTags,
     /// How to turn the picture for display.
@@ -99,6 +101,12 @@ impl Stream {
             duration: (raw.duration > 0).then_some(raw.duration),
             bit_rate: (codec.bit_rate > 0).then_some(codec.bit_rate as u64),
             pixel_aspect: fraction(raw.sample_aspect_ratio).or(fraction(codec.sample_aspect_ratio)),
+            has_alpha: matches!(codec.codec_id, sys::AVCodecID::VP8 | sys::AVCodecID::VP9)
+                // SAFETY: the stream owns its tags, whose values are terminated.
+                && unsafe {
+                    let tag = sys::av_dict_get(raw.metadata, c"alpha_mode".as_ptr(), std::ptr::null(), 0);
+                    tag.as_ref().is_some_and(|tag| std::ffi::CStr::from_ptr(tag.value) == c"1")
+                },
             color: ColorTags::new(
                 codec.color_range,
                 codec.color_space,

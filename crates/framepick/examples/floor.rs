@@ -44,7 +44,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut times: Vec<_> = packets.iter().map(|(time, _)| *time).collect();
     times.sort_unstable();
 
-    let codec = Codec::from_ffmpeg_name(stream.codec).ok_or("the codec is decoded serially")?;
+    let codec = Codec::from_ffmpeg_name(stream.codec);
     let (mut runs, mut pictures) = (Vec::new(), 0);
     for run in &plan.runs {
         let packets = &packets[run.packets.clone()];
@@ -80,9 +80,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let settings = DecoderSettings {
         threads: 1,
-        tolerant: false,
-        mid_stream: true,
         max_pixels: u64::MAX,
+        allocator: codec.traits().has_plain_planes.then(Default::default),
+        shows_all: true,
+        ..Default::default()
     };
     let (mut decoder, mut output) = (Decoder::open(&stream, settings)?, VecDeque::new());
     let mut seconds = Vec::new();

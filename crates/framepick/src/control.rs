@@ -6,6 +6,7 @@ use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::fallback::Fallback;
 
 /// How often the observer is consulted, and the longest that any wait may go without a check.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -141,8 +142,8 @@ impl Control {
         self.0.pictures.fetch_add(pictures, Relaxed);
     }
 
-    pub(crate) fn note_fallback(&self, reason: impl Into<String>) {
-        add_reason(&mut lock(&self.0.fallbacks), reason.into());
+    pub(crate) fn note_fallback(&self, reason: Fallback) {
+        add_reason(&mut lock(&self.0.fallbacks), reason.to_string());
     }
 
     /// Counts work that was done for this call under another control.
@@ -152,7 +153,7 @@ impl Control {
         stats
             .fallbacks
             .into_iter()
-            .for_each(|reason| self.note_fallback(reason));
+            .for_each(|reason| add_reason(&mut lock(&self.0.fallbacks), reason));
     }
 
     /// The work counted since this was last asked.

@@ -2,6 +2,7 @@
 
 use crate::control::Stats;
 use crate::convert::{Batch, Dtype, Half, Recipe};
+use crate::error::Result;
 use crate::pixels::Pixels;
 
 /// Frames in the order asked for, with their pixels.
@@ -58,6 +59,16 @@ impl Frames {
             grid: recipe.grid(batch),
             are_apart: recipe.keeps_frames_apart(),
         }
+    }
+
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let mut data = Pixels::new(self.data.len())?;
+        data.copy_from_slice(&self.data);
+        Ok(Self {
+            data,
+            info: self.info.clone(),
+            ..*self
+        })
     }
 
     /// The bytes of the `at`-th frame here.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::container::mp4::{Extent, Movie, fragments::fragment_starts};
 use crate::control::Control;
-use crate::index::{Index, seal};
+use crate::index::{Index, Layout, seal};
 use crate::limits::Limits;
 use crate::plan::runs_for;
 use crate::select::{Sample, Selection};
@@ -16,7 +16,7 @@ pub fn saved_index(body: &[u8]) {
         return;
     };
     let again = Index::from_bytes(&index.to_bytes()).expect("an index that was read can be saved");
-    assert!(**again.table == **index.table);
+    assert!(again.table == index.table);
     let table: &Arc<_> = &index.table;
     let sample = Selection::Sample(Sample {
         slack: 1.0,
@@ -25,10 +25,11 @@ pub fn saved_index(body: &[u8]) {
     let frames = sample
         .resolve(table, &Limits::default())
         .expect("every index can be sampled");
-    if !table.frames.is_empty() {
-        for run in runs_for(table, &frames) {
+    if let Layout::Mapped(map) = &table.layout {
+        for run in runs_for(map, &frames) {
             assert!(
-                run.load(table).cost >= 0.0 && !table.packets.byte_ranges(run.packets).is_empty()
+                run.load(map, 1, None).cost >= 0.0
+                    && !map.packets.byte_ranges(run.packets).is_empty()
             );
         }
     }

@@ -22,11 +22,13 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod codec;
 mod container;
 mod control;
 mod convert;
 mod decode;
 mod error;
+mod fallback;
 mod folder;
 mod frames;
 #[cfg(feature = "fuzzing")]
@@ -52,9 +54,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use folder::{VIDEO_EXTENSIONS, videos_in};
 pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
 pub use frames::{FrameInfo, Frames};
-pub use index::{Index, IndexKind};
+pub use index::{Index, IndexKind, Seek};
 pub use limits::Limits;
-pub use options::{IndexSource, OnDamage, Options, Seek};
+pub use options::{IndexSource, OnDamage, Options};
 pub use pixels::Pixels;
 pub use select::{Clips, Rule, Sample, Selection, Short, Slice, Times, parse_time};
 pub use source::Source;

@@ -4,21 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::control::Observer;
-use crate::index::Index;
+use crate::index::{Index, Seek};
 use crate::limits::Limits;
 use crate::spelling::spelled;
-
-/// How much work opening does to learn where the frames are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Seek {
-    /// The cheapest index that can be trusted for this file.
-    #[default]
-    Exact,
-    /// An index made by decoding everything.
-    Verified,
-    /// No scan. The count and the frame numbers may be estimates; the times returned are true.
-    Approximate,
-}
 
 /// What to do about a wanted frame that has no picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -224,9 +224,20 @@ impl<T> Pool<T> {
 
     /// Keeps `item`, and drops the oldest if there are more than `most`.
     pub(crate) fn put(&self, item: T, most: usize) {
+        self.put_within(item, most, |_| 1);
+    }
+
+    /// Keeps `item`, and drops the oldest until the rest weigh no more than `budget`.
+    pub(crate) fn put_within(&self, item: T, budget: usize, weight: impl Fn(&T) -> usize) {
         self.with(|items| {
             items.push_back(item);
-            (items.len() > most).then(|| items.pop_front())
+            let mut total = 0;
+            let excess = items.iter().rposition(|item| {
+                total += weight(item);
+                total > budget
+            });
+            // Returned, so that they are dropped outside the lock.
+            Some(items.drain(..=excess?).collect::<Vec<_>>())
         });
     }
 }

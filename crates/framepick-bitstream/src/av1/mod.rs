@@ -14,10 +14,8 @@ use obu::{Obu, obus};
 use sequence::Sequence;
 
 use crate::graph::{Graph, Node, NodeId, Role};
-use crate::reader::{NO_CONFIG, NO_REFERENCE, Reader, Reason, UNREADABLE};
+use crate::reader::{NO_CONFIG, NO_REFERENCE, NO_TILES, Reader, Reason, UNKNOWN_OBU, UNREADABLE};
 use crate::{Entry, Facts, PictureFormat, Shows};
-
-const NO_TILES: Reason = "a frame header and its tiles do not belong together";
 
 #[derive(Clone, Default)]
 pub(crate) struct Av1 {
@@ -95,7 +93,7 @@ impl Av1 {
                 self.set_sequence(obu.payload).ok_or(UNREADABLE)?;
             }
             obu::TEMPORAL_DELIMITER => unit.open = None,
-            _ => return Err("a packet holds an OBU of unknown type"),
+            _ => return Err(UNKNOWN_OBU),
         }
         let bytes = obu.bytes.clone();
         graph.add(

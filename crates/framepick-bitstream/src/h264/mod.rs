@@ -13,8 +13,8 @@ use sps::Sps;
 use crate::graph::{Graph, Node, Role};
 use crate::nal::{FILM_GRAIN, Messages, NEW_SEQUENCE, Origin, OutputOrder};
 use crate::reader::{
-    LONE_FIELD, NO_CONFIG, NO_FIRST_SLICE, NO_PICTURE, NO_START, Reader, Reason, SEVERAL_FRAMES,
-    UNREADABLE,
+    LONE_FIELD, NO_CONFIG, NO_FIRST_SLICE, NO_PICTURE, NO_START, ONLY_MESSAGES, Reader, Reason,
+    SEVERAL_FRAMES, SKIPPED_NUMBERS, UNREADABLE,
 };
 use crate::{Entry, Facts, PictureFormat, Shows};
 
@@ -35,6 +35,7 @@ pub(crate) struct H264 {
     config: Config,
     active_sps: Option<u32>,
     transfer: Option<u8>,
+    is_turned: bool,
     /// Grain described in one group may last into the next.
     has_film_grain: bool,
     history: History,
@@ -71,6 +72,7 @@ impl H264 {
             config: Config::new(extradata),
             active_sps: None,
             transfer: None,
+            is_turned: false,
             has_film_grain: false,
             history: History::default(),
         }
@@ -146,7 +148,7 @@ impl History {
             facts.doubt(NEW_SEQUENCE);
         }
         if !follows {
-            facts.doubt("frame numbers skip or repeat");
+            facts.doubt(SKIPPED_NUMBERS);
         }
         self.first_field = Some(*picture).filter(|_| picture.structure != Structure::Frame);
         if picture.is_idr || slice.resets {
@@ -187,8 +189,9 @@ impl Reader for H264 {
             sps_sent: 0,
             pps_sent: [false; 256],
         };
-        let mut failure = None;
+        let (mut failure, mut no_picture) = (None, NO_PICTURE);
         for nal in self.config.framing.units(packet) {
+            no_picture = ONLY_MESSAGES;
             failure = failure.or(nal.and_then(|nal| self.read_nal(nal, &mut unit)).err());
         }
         let Unit {
@@ -197,7 +200,11 @@ impl Reader for H264 {
             ..
         } = unit;
         self.config.x264_build = messages.x264_build.or(self.config.x264_build);
-        self.transfer = messages.transfer.or(self.transfer);
+        // A fresh decoder knows no earlier message.
+        self.transfer = messages
+            .transfer
+            .or(self.transfer.filter(|_| facts.entry == Entry::No));
+        self.is_turned |= messages.is_turned;
         self.has_film_grain |= messages.film_grain;
 
         if !unit.is_intra || facts.irregular.is_some() {
@@ -209,7 +216,9 @@ impl Reader for H264 {
             facts.doubt(reason);
         }
         let Some(picture) = unit.picture else {
-            facts.doubt(NO_PICTURE);
+            if !facts.is_only_config() {
+                facts.doubt(no_picture);
+            }
             return facts;
         };
         if !self.history.started {
@@ -263,6 +272,15 @@ impl Reader for H264 {
             transfer: self.transfer.or(format.transfer),
             ..format
         })
+    }
+
+    fn is_turned(&self) -> bool {
+        self.is_turned
+    }
+
+    fn delay(&self) -> u32 {
+        let depth = |sps: &Sps| sps.reorder_depth.unwrap_or(16);
+        self.config.sps.values().map(depth).max().unwrap_or(0)
     }
 
     fn may_reorder(&self) -> bool {

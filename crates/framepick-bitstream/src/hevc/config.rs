@@ -36,7 +36,7 @@ pub(super) struct Config {
     pub vps: Sets<Vps>,
     pub sps: Sets<Sps>,
     pub pps: Sets<Pps>,
-    /// All SEI messages so far, those in the extradata included.
+    /// The extradata's SEI messages, and what lasts of later ones.
     pub messages: Messages,
 }
 

@@ -11,11 +11,12 @@ use config::Config;
 use slice::{Header, Picture};
 
 use crate::graph::{Graph, Node, Role};
-use crate::nal::{FILM_GRAIN, Origin};
+use crate::nal::{FILM_GRAIN, Messages, Origin};
 use crate::reader::{
-    NO_CONFIG, NO_FIRST_SLICE, NO_PICTURE, Reader, Reason, SEVERAL_FRAMES, UNREADABLE,
+    NO_CONFIG, NO_FIRST_SLICE, NO_PICTURE, ONLY_MESSAGES, Reader, Reason, SEVERAL_FRAMES,
+    UNREADABLE,
 };
-use crate::{Facts, PictureFormat, Shows};
+use crate::{Entry, Facts, PictureFormat, Shows};
 
 const VPS: u8 = 32;
 const SPS: u8 = 33;
@@ -29,6 +30,8 @@ const PREFIX_SEI: u8 = 39;
 pub(crate) struct Hevc {
     config: Config,
     active_sps: Option<u32>,
+    /// What a message since the last entry point puts in place of the headers' transfer curve.
+    transfer: Option<u8>,
     buffer: Buffer,
 }
 
@@ -40,6 +43,7 @@ struct Unit {
     /// A bit for the id of each VPS, SPS and PPS in the packet.
     sent: [u64; 3],
     doubt: Option<Reason>,
+    messages: Messages,
 }
 
 impl Hevc {
@@ -47,6 +51,7 @@ impl Hevc {
         Self {
             config: Config::new(extradata),
             active_sps: None,
+            transfer: None,
             buffer: Buffer::default(),
         }
     }
@@ -70,7 +75,7 @@ impl Hevc {
                 self.buffer.ended = true;
                 unit.doubt = Some("a sequence ends with an end of sequence unit");
             }
-            PREFIX_SEI => self.config.messages.read(payload),
+            PREFIX_SEI => unit.messages.read(payload),
             _ if header.is_slice() => match Picture::parse(header, payload, &self.config)? {
                 Some(picture) => {
                     let facts = self.add(&picture, packet, unit, graph)?;
@@ -125,8 +130,9 @@ impl Hevc {
 impl Reader for Hevc {
     fn inspect(&mut self, packet: &[u8], graph: &mut Graph) -> Facts {
         let mut unit = Unit::default();
-        let mut failure = None;
+        let (mut failure, mut no_picture) = (None, NO_PICTURE);
         for nal in self.config.framing.units(packet) {
+            no_picture = ONLY_MESSAGES;
             failure = failure.or(nal
                 .and_then(|nal| self.read_nal(nal, packet, &mut unit, graph))
                 .err());
@@ -137,8 +143,13 @@ impl Reader for Hevc {
             facts.shows = Shows::Unknown;
             facts.doubt(reason);
         }
+        // A fresh decoder knows no earlier message.
+        let earlier = self.transfer.filter(|_| facts.entry == Entry::No);
+        self.transfer = unit.messages.transfer.or(earlier);
+        self.config.messages.film_grain |= unit.messages.film_grain;
+        self.config.messages.is_turned |= unit.messages.is_turned;
         let grain = self.config.messages.film_grain.then_some(FILM_GRAIN);
-        let empty = unit.picture.is_none().then_some(NO_PICTURE);
+        let empty = (unit.picture.is_none() && !facts.is_only_config()).then_some(no_picture);
         unit.doubt
             .or(grain)
             .or(empty)
@@ -175,9 +186,25 @@ impl Reader for Hevc {
             .format
             .filter(|_| self.config.vps.values().all(|vps| !vps.is_layered))?;
         Some(PictureFormat {
-            transfer: self.config.messages.transfer.or(format.transfer),
+            transfer: self
+                .transfer
+                .or(self.config.messages.transfer)
+                .or(format.transfer),
             ..format
         })
+    }
+
+    fn is_turned(&self) -> bool {
+        self.config.messages.is_turned
+    }
+
+    fn delay(&self) -> u32 {
+        self.config
+            .sps
+            .values()
+            .map(|sps| sps.reorder_depth)
+            .max()
+            .unwrap_or(0)
     }
 
     fn may_reorder(&self) -> bool {

@@ -5,17 +5,23 @@ use super::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
 use crate::bits::{Bits, index_bits, require};
 use crate::graph::{Graph, Node, Role};
 use crate::nal::Origin;
-use crate::reader::{NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE};
+use crate::reader::{BAD_PLACEHOLDER, NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE};
 use crate::start_code::{START_CODE, Units, trim_zeros};
-use crate::{Entry, Facts, Shows};
+use crate::{Colors, Entry, Facts, Shows};
 
 const USER_DATA: u8 = 0xb2;
 const GROUP: u8 = 0xb3;
 const PLANE: u8 = 0xb6;
 
 /// The kinds of lasting header that are read here.
+const OBJECT: usize = 1;
 const LAYER: usize = 2;
 const DIVX: usize = 3;
+
+const PACKED: Reason = "B pictures are packed in an unusual way";
+/// FFmpeg does not hold a shorter picture back. The start code is not counted.
+const SHORTEST_PACKED: usize = 6;
+const LONGEST_PLACEHOLDER: usize = 3;
 
 const I: u32 = 0;
 const B: u32 = 2;
@@ -24,7 +30,7 @@ const B: u32 = 2;
 fn kind_of(unit: &[u8]) -> Option<usize> {
     match unit {
         [0xb0, ..] => Some(0),
-        [0xb5, ..] => Some(1),
+        [0xb5, ..] => Some(OBJECT),
         [0x20..=0x2f, ..] => Some(LAYER),
         [USER_DATA, text @ ..] => match text.get(..4)? {
             b"DivX" => Some(DIVX),
@@ -89,6 +95,7 @@ impl Layer {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Plane {
     kind: u32,
     seconds: i64,
@@ -97,6 +104,12 @@ struct Plane {
 }
 
 impl Plane {
+    fn time(&self, second: i64, layer: &Layer) -> i64 {
+        (second + self.seconds)
+            .wrapping_mul(layer.ticks_per_second.into())
+            .wrapping_add(self.ticks.into())
+    }
+
     fn parse(payload: &[u8], layer: &Layer) -> Option<Self> {
         let mut bits = Bits::new(payload);
         let kind = bits.read(2)?;
@@ -133,29 +146,24 @@ struct History {
     b_second: i64,
     /// The times of the last two references.
     references: [Option<i64>; 2],
-    /// The last packet left a packed picture for the decoder to take up in place of the next.
-    holds_packed: bool,
+    /// A packed picture, which the decoder takes up in place of the next packet's.
+    held: Option<Plane>,
 }
 
 impl History {
     /// Advances the clock. Returns false for a B picture that FFmpeg drops because its time is
     /// not between those of its references.
     fn keeps_time(&mut self, plane: &Plane, layer: &Layer) -> bool {
-        let time = |second: i64| {
-            second
-                .wrapping_mul(layer.ticks_per_second.into())
-                .wrapping_add(plane.ticks.into())
-        };
         if plane.kind != B {
+            self.references = [self.references[1], Some(plane.time(self.second, layer))];
             self.b_second = self.second;
             self.second += plane.seconds;
-            self.references = [self.references[1], Some(time(self.second))];
             return true;
         }
         let [Some(past), Some(future)] = self.references else {
             return true;
         };
-        let time = time(self.b_second + plane.seconds);
+        let time = plane.time(self.b_second, layer);
         past < time && time < future && future.abs_diff(past) <= u16::MAX.into()
     }
 }
@@ -189,12 +197,48 @@ impl Mpeg4 {
             .is_some_and(|text| trim_zeros(text).ends_with(b"p"))
     }
 
-    fn read_plane(&mut self, payload: &[u8], facts: &mut Facts) -> Result<Role, Reason> {
+    /// Takes in a packet's first two planes, and returns the one that is decoded in its turn.
+    fn unpack(&mut self, planes: &[&[u8]], facts: &mut Facts) -> Result<Plane, Reason> {
+        let held = self.history.held.take();
         let layer = self.layer.ok_or(NO_CONFIG)?;
-        let plane = Plane::parse(payload, &layer).ok_or(UNREADABLE)?;
+        let parse = |payload| Plane::parse(payload, &layer).ok_or(UNREADABLE);
+        let own = parse(planes.first().ok_or(NO_PICTURE)?)?;
+        let waiting = match (held, planes) {
+            (None, [_]) => None,
+            (None, [_, second]) => Some(second),
+            (Some(_), [first])
+                if !own.is_coded && first.len() <= LONGEST_PLACEHOLDER && !facts.carries_config =>
+            {
+                // A fresh decoder drops leading pictures, and so reads this in their place.
+                if let [None, Some(time)] = self.history.references
+                    && (own.seconds != 0 || own.time(self.history.second, &layer) != time)
+                {
+                    facts.doubt(BAD_PLACEHOLDER);
+                }
+                None
+            }
+            (Some(_), [first]) if !facts.carries_config => Some(first),
+            _ => return Err(PACKED),
+        };
+        if let Some(payload) = waiting {
+            let plane = parse(payload)?;
+            if plane.kind != B || payload.len() < SHORTEST_PACKED || !self.announces_packing() {
+                return Err(PACKED);
+            }
+            self.history.held = Some(plane);
+        }
+        Ok(held.unwrap_or(own))
+    }
+
+    fn read_plane(&mut self, plane: Plane, facts: &mut Facts) -> Result<Role, Reason> {
+        let layer = self.layer.ok_or(NO_CONFIG)?;
         let keeps_time = self.history.keeps_time(&plane, &layer);
         if !plane.is_coded {
-            return Err("a picture is a placeholder that repeats the last one");
+            // It shows nothing, but later pictures count their time from it.
+            let is_plain = !facts.carries_config && self.history.held.is_none();
+            return is_plain
+                .then_some(Role::Chained)
+                .ok_or("a placeholder comes with more than itself");
         }
         let previous = self.history.size;
         if previous.is_none() && plane.kind != I {
@@ -233,16 +277,16 @@ impl Mpeg4 {
 
 impl Reader for Mpeg4 {
     fn inspect(&mut self, packet: &[u8], graph: &mut Graph) -> Facts {
-        const PACKED: Reason = "B pictures are packed";
         let mut facts = Facts::NOTHING;
-        let mut units = Units::new(packet);
-        let (mut role, mut pinned) = (Err(NO_PICTURE), false);
-        for unit in units.by_ref() {
+        // Encoders for Video for Windows fill their delay with these.
+        if packet.len() == 1 && self.history.held.is_none() {
+            return facts;
+        }
+        let (mut planes, mut pinned) = (Vec::new(), false);
+        for unit in Units::new(packet) {
             match *unit {
-                [PLANE, ref payload @ ..] => {
-                    role = self.read_plane(payload, &mut facts);
-                    break;
-                }
+                [PLANE, ref payload @ ..] => planes.push(payload),
+                _ if !planes.is_empty() => {}
                 [GROUP, a, b, c, ..] => {
                     let code = i64::from(u32::from_be_bytes([0, a, b, c]));
                     self.history.second =
@@ -257,7 +301,8 @@ impl Reader for Mpeg4 {
                 }
             }
         }
-        match role {
+        let plane = self.unpack(&planes, &mut facts);
+        match plane.and_then(|plane| self.read_plane(plane, &mut facts)) {
             Ok(role) => {
                 _ = graph.add(
                     Node {
@@ -271,13 +316,6 @@ impl Reader for Mpeg4 {
                 facts.shows = Shows::Unknown;
                 facts.doubt(reason);
             }
-        }
-        if self.history.holds_packed {
-            facts.doubt(PACKED);
-        }
-        self.history.holds_packed = units.any(|unit| unit.first() == Some(&PLANE));
-        if self.history.holds_packed {
-            facts.irregular = Some(PACKED);
         }
         facts
     }
@@ -304,6 +342,20 @@ impl Reader for Mpeg4 {
             .chain([packet])
             .collect::<Vec<_>>()
             .concat()
+    }
+
+    fn colors(&self) -> Option<Colors> {
+        let read = |object| {
+            let mut bits = Bits::new(object);
+            bits.skip(8)?;
+            bits.skip_optional(7)?; // version, priority
+            require(matches!(bits.read(4)?, 1 | 2) && bits.flag()?)?;
+            let full_range = Some(bits.read(4)? & 1 == 1);
+            let is_described = bits.flag()?;
+            let codes = [(); 3].map(|()| bits.byte().filter(|_| is_described));
+            Some(Colors { full_range, codes })
+        };
+        Some(self.headers.get(OBJECT).and_then(read).unwrap_or_default())
     }
 
     fn may_reorder(&self) -> bool {

@@ -1,6 +1,6 @@
 //! How NAL units are laid end to end in a packet.
 
-use crate::reader::Reason;
+use crate::reader::{BAD_LENGTH, Reason};
 use crate::start_code::{self, trim_zeros};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl<'a> Iterator for Units<'a> {
                 if unit.is_none() {
                     *rest = &[];
                 }
-                Some(unit.ok_or("the length of a NAL unit does not fit its packet"))
+                Some(unit.ok_or(BAD_LENGTH))
             }
         }
     }

@@ -7,6 +7,8 @@ use crate::reader::Reason;
 /// FFmpeg adds this grain to its output, and a message may last for many pictures.
 pub(crate) const FILM_GRAIN: Reason = "film grain is described in SEI messages";
 
+/// The country and the provider of a registered message with AV1's kind of grain.
+const AOM_FILM_GRAIN: [u8; 3] = [0xb5, 0x58, 0x90];
 const X264_UUID: [u8; 16] = 0xdc45_e9bd_e6d9_48b7_962c_d820_d923_eeef_u128.to_be_bytes();
 const X264_BANNER: &[u8] = b"x264 - core ";
 
@@ -18,6 +20,8 @@ pub(crate) struct Messages {
     /// FFmpeg imitates the bugs of old builds, so this changes pixels.
     pub x264_build: Option<u32>,
     pub film_grain: bool,
+    /// A turn for display, which only the decoder reads.
+    pub is_turned: bool,
     /// Replaces the transfer characteristics of the sequence parameter set.
     pub transfer: Option<u8>,
 }
@@ -40,7 +44,9 @@ impl Messages {
         match kind {
             5 => self.x264_build = x264_build(start).or(self.x264_build),
             6 => self.recovery_point = start.first().copied(),
+            4 => self.film_grain |= start.starts_with(&AOM_FILM_GRAIN),
             19 => self.film_grain = true,
+            47 => self.is_turned = true,
             147 => self.transfer = start.first().copied().filter(|&code| code != 2),
             _ => {}
         }

@@ -58,7 +58,7 @@ fn damage_is_irregular_and_ends_all_pruning() {
             let headless = edited(&whole, |packets| _ = packets.remove(0));
             assert_eq!(headless.irregular().first(), Some(&0), "{args}");
         }
-        if whole.codec.can_prune() {
+        if whole.codec.traits().prunes {
             let doubled = edited(&whole, |packets| packets[3] = packets[3..5].concat());
             assert_eq!(doubled.irregular().first(), Some(&3), "{args}");
         }

@@ -52,7 +52,9 @@ pub fn check(clip: &Clip) -> f64 {
             .map(|facts| u32::from(facts.pictures))
             .sum::<u32>();
         assert_eq!(run.verdicts[0].keep, Keep::All);
-        if clip.codec.can_prune() && (frame % 5 == 3 || std::env::var_os("EVERY_FRAME").is_some()) {
+        if clip.codec.traits().prunes
+            && (frame % 5 == 3 || std::env::var_os("EVERY_FRAME").is_some())
+        {
             runs.push(run);
         }
     }

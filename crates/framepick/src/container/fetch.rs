@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::relocate::Relocator;
-use super::{Access, Container, PacketList, PacketNo};
+use super::{Access, Container, PacketList, PacketNo, Parcel, alpha};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -30,9 +30,9 @@ pub(crate) struct Fetcher {
     container: Arc<Container>,
     list: Arc<PacketList>,
     relocator: Relocator,
-    always_demux: bool,
-    /// Whether packets will be asked for a second time.
-    pub keep: bool,
+    /// Makes FFmpeg deliver every packet, so that a serial decode does not rest on positions.
+    pub always_demux: bool,
+    keep: bool,
     chunks: VecDeque<Chunk>,
 }
 
@@ -48,12 +48,29 @@ impl Fetcher {
         }
     }
 
-    /// Makes FFmpeg deliver every packet, so that a reference decode does not rest on positions.
-    pub(crate) fn through_demuxer(self) -> Self {
-        Self {
-            always_demux: true,
-            ..self
-        }
+    /// [`get`](Self::get), for a decoder.
+    pub(crate) fn parcel(
+        &mut self,
+        packet: PacketNo,
+        horizon: PacketNo,
+        control: &Control,
+    ) -> Result<Parcel<'_>> {
+        let record = self.list.records[packet.at()];
+        let alpha = match self.container.stream.has_alpha && self.list.access == Access::Direct {
+            true => alpha::read_after(
+                &*self.container.bytes,
+                record.position + u64::from(record.size),
+                control,
+            )?,
+            false => Vec::new(),
+        };
+        Ok(Parcel {
+            number: packet,
+            claims_key: record.claims_key,
+            side_data: self.list.side_data_for(packet, false),
+            alpha,
+            data: self.get(packet, horizon, control)?.into(),
+        })
     }
 
     /// The bytes of `packet`. The packets up to `horizon` are likely to be asked for next.
@@ -96,7 +113,9 @@ impl Fetcher {
         spare
     }
 
-    pub(crate) fn forget(&mut self) {
+    /// Drops what is held. `keep` says whether the next packets will be asked for a second time.
+    pub(crate) fn restart(&mut self, keep: bool) {
+        self.keep = keep;
         self.chunks.clear();
     }
 

@@ -1,14 +1,12 @@
 //! Where a stream's packets are, and what goes to the decoder with each.
 
-use std::collections::VecDeque;
+use std::borrow::Cow;
 use std::ops::Range;
 
-use framepick_ffmpeg::{Decoder, Picture, SideData, SideDataKind};
+use framepick_ffmpeg::{Packet, SideData, SideDataKind};
 
-use super::is_damage;
 use super::reader::SMALLEST_READ;
 use super::relocate::LEAD_INS;
-use crate::error::Result;
 
 /// The most bytes fetched in one piece, unless a single packet is larger.
 const CHUNK_BYTES: u64 = 4 << 20;
@@ -32,17 +30,31 @@ impl PacketNo {
         Self(self.0 + 1)
     }
 
-    /// The packet that gave a picture; the `latest` one sent if the decoder lost the tag.
-    pub(crate) fn of(picture: &Picture, latest: Self) -> Self {
-        picture
-            .tag()
-            .filter(|&tag| tag <= latest.0.into())
-            .map_or(latest, |tag| Self(tag as u32))
-    }
-
     /// The packets from this one up to, but without, `end`.
     pub(crate) fn until(self, end: Self) -> impl DoubleEndedIterator<Item = Self> + Clone {
         (self.0..end.0).map(Self)
+    }
+}
+
+/// A packet, with all that goes to the decoder along with it.
+pub(crate) struct Parcel<'a> {
+    pub number: PacketNo,
+    pub data: Cow<'a, [u8]>,
+    pub claims_key: bool,
+    pub side_data: Vec<SideData>,
+    /// The packet of a second stream, for transparency.
+    pub alpha: Vec<u8>,
+}
+
+impl Parcel<'static> {
+    pub(crate) fn copy(packet: &Packet, number: PacketNo) -> Self {
+        Self {
+            number,
+            data: packet.data().to_vec().into(),
+            claims_key: packet.claims_key(),
+            side_data: packet.side_data(),
+            alpha: packet.alpha().to_vec(),
+        }
     }
 }
 
@@ -97,8 +109,16 @@ impl PacketList {
         PacketNo::new(self.records.len())
     }
 
+    /// The packet after the frame that begins with `first`.
+    pub(crate) fn end_of(&self, first: PacketNo) -> PacketNo {
+        match self.records.get(first.at() + 1) {
+            Some(record) if record.second_field => first.next().next(),
+            _ => first.next(),
+        }
+    }
+
     /// The side data that comes with a packet. The first of a run also gets what came before.
-    pub(crate) fn side_data_for(&self, packet: PacketNo, starts_run: bool) -> Vec<&SideData> {
+    pub(crate) fn side_data_for(&self, packet: PacketNo, starts_run: bool) -> Vec<SideData> {
         let so_far = &self.side_data[..self.side_data.partition_point(|(at, _)| *at <= packet)];
         let latest = |kind| {
             let recent = so_far
@@ -107,26 +127,11 @@ impl PacketList {
                 .take_while(|(at, _)| starts_run || *at == packet);
             recent.map(|(_, data)| data).find(|data| data.kind == kind)
         };
-        SideDataKind::ALL.into_iter().filter_map(latest).collect()
-    }
-
-    /// Decodes a packet under its own number as the tag. Returns whether the decoder met damage.
-    pub(crate) fn send(
-        &self,
-        decoder: &mut Decoder,
-        packet: PacketNo,
-        data: &[u8],
-        starts_run: bool,
-        pictures: &mut VecDeque<Picture>,
-    ) -> Result<bool> {
-        let (claims_key, side_data) = (
-            self.records[packet.at()].claims_key,
-            self.side_data_for(packet, starts_run),
-        );
-        Ok(
-            is_damage(decoder.decode(data, packet.0.into(), claims_key, &side_data, pictures))?
-                | decoder.take_concealed(),
-        )
+        SideDataKind::ALL
+            .into_iter()
+            .filter_map(latest)
+            .cloned()
+            .collect()
     }
 
     /// The first piece in which to fetch `packets`: where it ends, and the bytes that it spans.

@@ -36,9 +36,8 @@ fn picture(kind: &str, width: usize, height: usize) -> Picture {
     let mut demuxer = Demuxer::open(Memory(file)).unwrap();
     let settings = DecoderSettings {
         threads: 1,
-        tolerant: false,
-        mid_stream: false,
         max_pixels: 1 << 24,
+        ..Default::default()
     };
     let mut decoder = Decoder::open(&demuxer.streams().unwrap()[0], settings).unwrap();
     demuxer.advance().unwrap();

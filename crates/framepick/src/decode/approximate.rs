@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-use framepick_bitstream::{Entry, Inspector, Shows};
-use framepick_ffmpeg::{Decoder, Picture, SideData};
+use framepick_bitstream::{Codec, Entry, Inspector, Shows};
+use framepick_ffmpeg::Picture;
 
 use super::{Engine, Shown};
-use crate::container::{Demux, is_damage, seek_by_bisection};
+use crate::codec::{Feeder, Manner, Start};
+use crate::container::{Container, Demux, PacketNo, Parcel, seek_by_bisection};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::inspector_at;
+use crate::index::{Table, Timeline};
 
 /// Reading on, without decoding, is as quick as seeking for this far.
 const NEAR_SECONDS: f64 = 4.0;
@@ -19,21 +20,23 @@ const NEAR_SECONDS: f64 = 4.0;
 const MOST_HELD_BYTES: usize = 32 << 20;
 
 pub(super) struct Seeker {
-    engine: Arc<Engine>,
+    container: Arc<Container>,
+    table: Arc<Table>,
     cursor: Option<Cursor>,
 }
 
 impl Seeker {
-    pub(super) fn new(engine: &Arc<Engine>) -> Self {
+    pub(super) fn new(engine: &Engine) -> Self {
         Self {
-            engine: engine.clone(),
+            container: engine.container.clone(),
+            table: engine.table.clone(),
             cursor: None,
         }
     }
 
     /// The picture on screen in the middle of the frame's estimated time.
     pub(super) fn get(&mut self, frame: usize, control: &Control) -> Result<Shown> {
-        let timeline = &self.engine.table.timeline;
+        let timeline = &self.table.timeline;
         let next = *timeline.ticks.get(frame + 1).unwrap_or(&timeline.end);
         let target = timeline.start + timeline.ticks[frame].midpoint(next);
         let is_near = |cursor: &Cursor| {
@@ -42,11 +45,11 @@ impl Seeker {
         };
         let mut cursor = match self.cursor.take() {
             Some(cursor) if is_near(&cursor) => cursor,
-            old => Cursor::seek(&self.engine, old, target, control)?,
+            old => Cursor::seek(&self.container, &self.table, old, target, control)?,
         };
-        let found = cursor.picture_at(&self.engine, target, control)?;
+        let found = cursor.picture_at(&self.container, timeline, target, control)?;
         self.cursor = Some(cursor);
-        let (time, picture) = found.ok_or_else(|| {
+        let (time, picture, damaged) = found.ok_or_else(|| {
             Error::new(
                 ErrorKind::DamagedFrame,
                 format!("no picture near frame {frame}"),
@@ -54,7 +57,7 @@ impl Seeker {
         })?;
         Ok(Shown {
             frame,
-            damaged: picture.is_damaged(),
+            damaged,
             picture,
             ticks: Some(time.saturating_sub(timeline.start)),
         })
@@ -62,20 +65,22 @@ impl Seeker {
 }
 
 struct Held {
-    data: Vec<u8>,
-    side_data: Vec<SideData>,
-    claims_key: bool,
+    parcel: Parcel<'static>,
     time: Option<i64>,
-    /// Its picture counts: it is neither hidden nor a second field, nor does it lead the entry.
-    counts: bool,
-    leads: bool,
+    is_hidden: bool,
 }
+
+/// A picture, its time, and whether it is damaged.
+type Found = (i64, Picture, bool);
 
 struct Cursor {
     demux: Demux,
-    inspector: Option<Inspector>,
-    /// The order of the entry point that decoding began at; `None` until there is one.
-    entry_order: Option<i64>,
+    inspector: Inspector,
+    packets_read: PacketNo,
+    /// What a decoder needs at the first packet held; `None` until there is an entry point.
+    preamble: Option<Vec<u8>>,
+    /// The entry point's number. Only the stream's first packet is given 0.
+    entry: PacketNo,
     target: i64,
     held: VecDeque<Held>,
     is_read_out: bool,
@@ -84,36 +89,43 @@ struct Cursor {
 
 /// A decoder that began at one entry point.
 struct Decoding {
-    decoder: Decoder,
-    sent: u64,
-    /// By tag, for the packets whose pictures count.
-    times: BTreeMap<u64, Option<i64>>,
+    feeder: Feeder,
+    /// The time of each packet whose picture counts, and whether it is spoiled.
+    due: BTreeMap<PacketNo, (Option<i64>, bool)>,
     /// The same times, for containers that may stamp packets in storage order.
     unclaimed: BinaryHeap<Reverse<i64>>,
     /// The picture on screen at the target, then those after it.
-    pictures: VecDeque<(i64, Picture)>,
+    pictures: VecDeque<Found>,
     is_drained: bool,
 }
 
 impl Cursor {
     /// Seeks ever earlier until an entry point lies between the landing place and the target.
-    fn seek(engine: &Engine, old: Option<Self>, target: i64, control: &Control) -> Result<Self> {
-        let (container, table, timeline) =
-            (&engine.container, &engine.table, &engine.table.timeline);
-        let at = |demux, entry_order| Self {
+    fn seek(
+        container: &Container,
+        table: &Table,
+        old: Option<Self>,
+        target: i64,
+        control: &Control,
+    ) -> Result<Self> {
+        let timeline = &table.timeline;
+        let at = |demux, is_mid_stream: bool| Self {
             demux,
-            inspector: inspector_at(container, table, 0),
-            entry_order,
+            inspector: Start {
+                preamble: table.first_preamble(),
+                ..Start::default()
+            }
+            .inspector(container),
+            packets_read: PacketNo(is_mid_stream.into()),
+            preamble: (!is_mid_stream).then(Vec::new),
+            entry: PacketNo(0),
             target,
             held: VecDeque::new(),
             is_read_out: false,
             decoding: None,
         };
         // Without cues, these formats seek by reading everything on the way.
-        let has_cues = table
-            .entries
-            .last()
-            .is_some_and(|last| last.frame as usize >= table.len() / 2);
+        let has_cues = table.keyframe_for(table.len() - 1) >= table.len() / 2;
         let must_bisect = matches!(container.format, "flv" | "matroska") && !has_cues;
         let (mut spare, mut margin) = (old.map(|old| old.demux), 0);
         while target.saturating_sub(margin) > timeline.start + timeline.ticks.get(1).unwrap_or(&0) {
@@ -126,9 +138,9 @@ impl Cursor {
             if !has_landed {
                 break;
             }
-            let mut cursor = at(demux, None);
-            cursor.read_ahead(control)?;
-            if cursor.entry_order.is_some() {
+            let mut cursor = at(demux, true);
+            cursor.read_ahead(container, control)?;
+            if cursor.preamble.is_some() {
                 return Ok(cursor);
             }
             spare = Some(cursor.demux);
@@ -136,11 +148,11 @@ impl Cursor {
                 .saturating_mul(4)
                 .max((1.0 / timeline.seconds(1)).ceil() as i64);
         }
-        Ok(at(container.demux(control)?, Some(i64::MIN)))
+        Ok(at(container.demux(control)?, false))
     }
 
     /// Reads until past the target. An entry point on the way replaces all that came before it.
-    fn read_ahead(&mut self, control: &Control) -> Result<()> {
+    fn read_ahead(&mut self, container: &Container, control: &Control) -> Result<()> {
         self.demux.serve(control);
         let mut held_bytes = 0;
         while held_bytes < MOST_HELD_BYTES {
@@ -149,38 +161,27 @@ impl Cursor {
                 break;
             };
             let time = packet.presentation_time().or(packet.decode_time());
-            let facts = self
-                .inspector
-                .as_mut()
-                .map(|inspector| inspector.inspect(packet.data()));
-            let is_entry = facts.map_or(packet.claims_key(), |facts| facts.entry != Entry::No);
-            let mut data = packet.data().to_vec();
+            let is_entry = match container.codec {
+                Codec::Unproved => packet.claims_key(),
+                _ => self.inspector.inspect(packet.data()).entry != Entry::No,
+            };
             if is_entry
                 && time.is_some_and(|time| time <= self.target)
                 && (self.decoding.is_none() || !self.held.is_empty())
             {
-                if let Some(inspector) = &self.inspector {
-                    data = inspector.join(&inspector.preamble(), &data);
-                }
-                (self.entry_order, self.decoding, held_bytes) =
-                    (Some(facts.map_or(0, |facts| facts.order)), None, 0);
+                (self.preamble, self.entry) = (Some(self.inspector.preamble()), self.packets_read);
+                (self.decoding, held_bytes) = (None, 0);
                 self.held.clear();
             }
-            if let Some(entry_order) = self.entry_order {
-                let shows =
-                    facts.is_none_or(|facts| matches!(facts.shows, Shows::Frame | Shows::Unknown));
-                let leads = facts
-                    .is_some_and(|facts| facts.shows == Shows::Frame && facts.order < entry_order);
-                held_bytes += data.len() + size_of::<Held>();
-                let counts = shows && !leads && !packet.is_hidden();
+            if self.preamble.is_some() {
+                held_bytes += packet.data().len() + size_of::<Held>();
+                let parcel = Parcel::copy(packet, self.packets_read);
                 self.held.push_back(Held {
-                    data,
-                    side_data: packet.side_data(),
-                    claims_key: packet.claims_key(),
+                    parcel,
                     time,
-                    counts,
-                    leads,
+                    is_hidden: packet.is_hidden(),
                 });
+                self.packets_read = self.packets_read.next();
             }
             if time.is_some_and(|time| time > self.target) {
                 break;
@@ -191,10 +192,11 @@ impl Cursor {
 
     fn picture_at(
         &mut self,
-        engine: &Engine,
+        container: &Arc<Container>,
+        timeline: &Timeline,
         target: i64,
         control: &Control,
-    ) -> Result<Option<(i64, Picture)>> {
+    ) -> Result<Option<Found>> {
         self.target = target;
         loop {
             control.check()?;
@@ -204,85 +206,78 @@ impl Cursor {
                 ..
             }) = &mut self.decoding
             {
-                while pictures.get(1).is_some_and(|&(time, _)| time <= target) {
+                while pictures.get(1).is_some_and(|next| next.0 <= target) {
                     pictures.pop_front();
                 }
-                if *is_drained || pictures.back().is_some_and(|&(time, _)| time > target) {
+                if *is_drained || pictures.back().is_some_and(|last| last.0 > target) {
                     return Ok(pictures.front().cloned());
                 }
             }
             if self.held.is_empty() && !self.is_read_out {
-                self.read_ahead(control)?;
+                self.read_ahead(container, control)?;
                 continue;
             }
-            let mut decoding = self.decoding.take().map_or_else(
-                || Decoding::new(engine, self.entry_order != Some(i64::MIN)),
-                Ok,
-            )?;
-            decoding.feed(engine, self.held.pop_front(), control)?;
-            self.decoding = Some(decoding);
+            let start = Start {
+                packet: self.entry,
+                preamble: self.preamble.as_deref().unwrap_or_default(),
+                ..Start::default()
+            };
+            let decoding = match &mut self.decoding {
+                Some(decoding) => decoding,
+                none => none.insert(Decoding {
+                    feeder: Feeder::new(container, start, Manner::Tolerant)?,
+                    due: BTreeMap::new(),
+                    unclaimed: BinaryHeap::new(),
+                    pictures: VecDeque::new(),
+                    is_drained: false,
+                }),
+            };
+            decoding.feed(container, self.held.pop_front(), control)?;
+            decoding.collect(timeline)?;
         }
     }
 }
 
 impl Decoding {
-    fn new(engine: &Engine, mid_stream: bool) -> Result<Self> {
-        let decoder = engine.container.tolerant_decoder(mid_stream)?;
-        Ok(Self {
-            decoder,
-            sent: 0,
-            times: BTreeMap::new(),
-            unclaimed: BinaryHeap::new(),
-            pictures: VecDeque::new(),
-            is_drained: false,
-        })
+    /// Decodes a packet, or drains at the end of the stream.
+    fn feed(&mut self, container: &Container, held: Option<Held>, control: &Control) -> Result<()> {
+        let Some(Held {
+            parcel,
+            time,
+            is_hidden,
+        }) = held
+        else {
+            self.is_drained = true;
+            return self.feeder.drain().map(drop);
+        };
+        let fed = self.feeder.send(&parcel, None, control)?;
+        if !matches!(fed.facts.shows, Shows::Frame | Shows::Unknown) || (is_hidden && !fed.leads) {
+            return Ok(());
+        }
+        if matches!(container.format, "avi" | "mov") {
+            self.unclaimed.extend(time.map(Reverse));
+        }
+        match fed.leads {
+            true => _ = self.unclaimed.pop(),
+            false => _ = self.due.insert(parcel.number, (time, fed.is_spoiled)),
+        }
+        Ok(())
     }
 
-    /// Decodes a packet, or drains at the end of the stream.
-    fn feed(&mut self, engine: &Engine, packet: Option<Held>, control: &Control) -> Result<()> {
-        let may_stamp_storage_order = matches!(engine.container.format, "avi" | "mov");
-        let mut pictures = VecDeque::new();
-        if let Some(packet) = packet {
-            if packet.counts {
-                self.times.insert(self.sent, packet.time);
-            }
-            if may_stamp_storage_order && (packet.counts || packet.leads) {
-                self.unclaimed.extend(packet.time.map(Reverse));
-                if packet.leads {
-                    self.unclaimed.pop();
-                }
-            }
-            let side_data: Vec<_> = packet.side_data.iter().collect();
-            is_damage(self.decoder.decode(
-                &packet.data,
-                self.sent,
-                packet.claims_key,
-                &side_data,
-                &mut pictures,
-            ))?;
-            control.count_pictures(1);
-            self.sent += 1;
-        } else {
-            is_damage(self.decoder.drain(&mut pictures))?;
-            self.is_drained = true;
-        }
-        let timeline = &engine.table.timeline;
-        for picture in pictures {
-            let Some(own) = picture.tag().and_then(|tag| self.times.remove(&tag)) else {
+    fn collect(&mut self, timeline: &Timeline) -> Result<()> {
+        while let Some((packet, picture)) = self.feeder.receive()? {
+            let Some((own, is_spoiled)) = self.due.remove(&packet) else {
                 continue;
             };
             let step = *timeline.ticks.get(1).unwrap_or(&timeline.end);
             let following = self
                 .pictures
                 .back()
-                .map_or(timeline.start, |(time, _)| time.saturating_add(step));
-            let time = self
-                .unclaimed
-                .pop()
-                .map(|Reverse(time)| time)
-                .or(own)
-                .unwrap_or(following);
-            self.pictures.push_back((time, picture));
+                .map_or(timeline.start, |last| last.0.saturating_add(step));
+            let claimed = self.unclaimed.pop().map(|Reverse(time)| time);
+            let is_damaged = is_spoiled || picture.is_damaged();
+            self.pictures
+                .push_back((claimed.or(own).unwrap_or(following), picture, is_damaged));
         }
         Ok(())
     }

@@ -1,41 +1,26 @@
 //! Decodes the wanted frames, checks them against the index, and falls back when in doubt.
-//!
-//! The ladder, from fast to sure:
-//!
-//! 1. `fast`: a pruned run from the nearest entry point, drained after its last packet.
-//! 2. `walk`: one thread with nothing skipped, from the entry point, an earlier one or the start.
-//! 3. [`Engine::improved`]: a scan in place of tables, then decoding in place of headers.
 
-mod ahead;
 mod approximate;
-mod backlog;
-mod batch;
-mod fast;
+mod drive;
+mod ladder;
 mod prune;
-mod stepper;
-mod team;
+mod run;
 mod walk;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub(crate) use ahead::Ahead;
-pub(crate) use batch::decode_all;
-pub(crate) use fast::note_doubt;
-use framepick_bitstream::Inspector;
-use framepick_ffmpeg::{Allocator, Decoder, Picture};
-pub(crate) use prune::Pruned;
-pub(crate) use stepper::Stepper;
-pub(crate) use walk::Walker;
+use arc_swap::ArcSwap;
+pub(crate) use drive::{Ahead, Stepper, decode_all};
+use framepick_ffmpeg::{Allocator, Picture};
+pub(crate) use ladder::Ladder;
+pub(crate) use prune::forecast;
 
+use crate::codec::shelf;
 use crate::container::{Container, Fetcher, PacketNo};
-use crate::control::Control;
-use crate::error::{Error, Result};
-use crate::index::{Distrust, IndexKind, Table, by_scanning, inspector_at};
-use crate::threads::{Pool, ThreadCap};
-
-/// Each suspect costs a scan. A file with more is decoded whole, once.
-const MOST_SUSPECTS: usize = 3;
-const MOST_IDLE_DECODERS: usize = 64;
+use crate::error::Error;
+use crate::fallback::Fallback;
+use crate::index::{Layout, Map, Table};
 
 /// A wanted frame's picture.
 #[derive(Clone)]
@@ -51,8 +36,10 @@ pub(crate) struct Shown {
 pub(crate) enum Stop {
     /// No other way would do better.
     Failed(Error),
-    /// This way cannot be sure of its pictures.
-    Doubt(String),
+    /// This way cannot be sure of its pictures. The ladder takes it from there.
+    Doubt(Fallback),
+    /// These frames turned out to have no picture.
+    Lost(Vec<usize>),
     /// The stream is not as the index says, at or near this packet.
     WrongIndex(&'static str, PacketNo),
 }
@@ -63,144 +50,96 @@ impl From<Error> for Stop {
     }
 }
 
-/// A picture that the index has no place for.
-struct Unexpected;
-
 /// A stream with one index of it.
+#[derive(Clone)]
 pub(crate) struct Engine {
     pub container: Arc<Container>,
     pub table: Arc<Table>,
+    pub route: Route,
     /// Packets whose groups were decoded because an earlier index proved wrong there.
     suspects: Vec<PacketNo>,
-    /// Single-threaded, so they survive a fork. Each comes with the preamble that it has seen.
-    idle_decoders: Pool<(u32, Decoder)>,
-    /// Serves all fast decoders. Without it each has its own.
+}
+
+/// How frames are found.
+#[derive(Clone)]
+pub(crate) enum Route {
+    ByPacket(Arc<Packets>),
+    /// By the demuxer's own seeking, since the index is an estimate.
+    ByTime,
+}
+
+/// A stream whose frames are mapped to its packets.
+#[derive(Clone)]
+pub(crate) struct Packets {
+    pub container: Arc<Container>,
+    pub table: Arc<Table>,
+    pub map: Arc<Map>,
+    /// Frames that reads have found to have no picture, beside those that the index knows.
+    lost: Arc<ArcSwap<BTreeSet<usize>>>,
+    setup: Arc<str>,
+    /// Serves all fast decoders, which then end with their work. Without it each has its own.
     allocator: Option<Arc<Allocator>>,
 }
 
 impl Engine {
     pub(crate) fn new(container: Arc<Container>, table: Arc<Table>) -> Self {
+        let route = match &table.layout {
+            Layout::Estimated { .. } => Route::ByTime,
+            Layout::Mapped(map) => Route::ByPacket(Arc::new(Packets {
+                container: container.clone(),
+                table: table.clone(),
+                map: map.clone(),
+                lost: Arc::default(),
+                setup: shelf::setup_of(&container),
+                allocator: None,
+            })),
+        };
         Self {
             container,
             table,
+            route,
             suspects: Vec::new(),
-            idle_decoders: Pool::new(),
-            allocator: None,
         }
+    }
+
+    /// For work that counts frames, which an estimate cannot vouch for.
+    pub(crate) fn packets(&self) -> Result<&Arc<Packets>, Stop> {
+        match &self.route {
+            Route::ByPacket(packets) => Ok(packets),
+            Route::ByTime => Err(Stop::WrongIndex(
+                "a serial decode needs true frame numbers",
+                PacketNo(0),
+            )),
+        }
+    }
+
+    /// How many frames reads have found to be lost.
+    pub(crate) fn losses(&self) -> usize {
+        self.packets()
+            .map_or(0, |packets| packets.lost.load().len())
+    }
+
+    /// Whether a frame is known to have no picture.
+    pub(crate) fn is_lost(&self, frame: usize) -> bool {
+        self.packets().is_ok_and(|packets| packets.is_lost(frame))
+    }
+}
+
+impl Packets {
+    pub(crate) fn fetcher(&self) -> Fetcher {
+        Fetcher::new(&self.container, &self.map.packets)
+    }
+
+    fn is_lost(&self, frame: usize) -> bool {
+        self.map.is_lost(frame) || self.lost.load().contains(&frame)
     }
 
     /// A twin whose decoders recycle one another's pictures. They share a lock for it, so the twin
     /// must not be used across a fork.
-    fn with_shared_memory(&self) -> Self {
-        Self {
+    fn with_shared_memory(&self) -> Arc<Self> {
+        Arc::new(Self {
             allocator: Some(Arc::default()),
-            ..Self::new(self.container.clone(), self.table.clone())
-        }
-    }
-
-    /// The same stream with a surer index, or `None` if there is none.
-    pub(crate) fn improved(
-        &self,
-        suspect: PacketNo,
-        threads: ThreadCap,
-        control: &Control,
-    ) -> Result<Option<Self>> {
-        let mut suspects = self.suspects.clone();
-        match self.table.kind {
-            IndexKind::Decoded => return Ok(None),
-            IndexKind::Scanned => suspects.push(suspect),
-            IndexKind::Tables | IndexKind::Estimated => {}
-        }
-        let distrust = if suspects.len() > MOST_SUSPECTS {
-            Distrust::Everything
-        } else {
-            Distrust::GroupsOf(&suspects)
-        };
-        let table = by_scanning(
-            &self.container,
-            self.container.demux(control)?,
-            distrust,
-            threads,
-            control,
-        )?;
-        Ok(Some(Self {
-            suspects,
-            ..Self::new(self.container.clone(), Arc::new(table))
-        }))
-    }
-
-    pub(crate) fn is_estimated(&self) -> bool {
-        self.table.kind == IndexKind::Estimated
-    }
-
-    pub(crate) fn fetcher(&self) -> Fetcher {
-        Fetcher::new(&self.container, &self.table.packets)
-    }
-
-    /// A header reader for a fast run from this entry point, or why there can be none.
-    pub(crate) fn fast_start(&self, entry: usize) -> Result<Inspector, String> {
-        let inspector = inspector_at(&self.container, &self.table, entry).ok_or_else(|| {
-            format!(
-                "the entry points of {} are not proved",
-                self.container.stream.codec
-            )
-        })?;
-        if entry == 0 && !self.table.starts_cleanly {
-            return Err("the stream does not start at an entry point".into());
-        }
-        Ok(inspector)
-    }
-
-    fn fast_decoder(&self, entry: usize, threads: usize) -> Result<Decoder> {
-        let preamble = self.table.entries[entry].preamble;
-        let idle = (threads == 1)
-            .then(|| self.idle_decoders.take(|(seen, _)| *seen == preamble))
-            .flatten();
-        idle.map_or_else(
-            || {
-                self.container
-                    .strict_decoder(threads, self.allocator.clone())
-            },
-            |(_, decoder)| Ok(decoder),
-        )
-    }
-
-    /// Keeps a single-threaded decoder, unless its run changed state that a reset leaves in place.
-    fn retire(&self, mut decoder: Decoder, entry: usize, preamble_now: &[u8]) {
-        if self.table.packets.side_data.is_empty() && preamble_now == self.table.preamble(entry) {
-            decoder.reset();
-            self.idle_decoders.put(
-                (self.table.entries[entry].preamble, decoder),
-                MOST_IDLE_DECODERS,
-            );
-        }
-    }
-
-    /// The frame that a picture from `packet` is, given that those before `expected` have been seen. `None` for a
-    /// picture that is hidden, or that leads the entry point at which decoding began.
-    fn identify(
-        &self,
-        packet: PacketNo,
-        entry: usize,
-        expected: usize,
-    ) -> Result<Option<usize>, Unexpected> {
-        let first_exact = self.table.entries[entry].frame as usize;
-        match self
-            .table
-            .frames_of(packet)
-            .find(|&frame| frame >= expected)
-        {
-            Some(frame) => Ok(Some(frame)),
-            None if self.table.packets.records[packet.at()].hidden => Ok(None),
-            None if self
-                .table
-                .frames_of(packet)
-                .next()
-                .is_some_and(|frame| frame < first_exact) =>
-            {
-                Ok(None)
-            }
-            None => Err(Unexpected),
-        }
+            ..self.clone()
+        })
     }
 }

@@ -1,114 +1,111 @@
 //! Reads a run's headers, to check them and to learn which packets its frames depend on.
 
-use framepick_bitstream::{Codec, Facts, Inspector, Pruner, Verdict};
+use framepick_bitstream::{Codec, Facts, Inspector, Keep, Pruner, Verdict};
 
-use super::{Engine, Stop};
+use super::{Packets, Stop};
 use crate::container::{Fetcher, PacketNo};
 use crate::control::Control;
-use crate::index::{Audit, EntryPoint, IndexKind};
+use crate::fallback::Fallback;
+use crate::index::Audit;
 use crate::plan::Run;
 
-/// The reorder depth of the usual encoders.
-const HELD_FRAMES: usize = 2;
+/// Decides whether a fast run may go on past each of its packets.
+pub(super) struct Vetting(Audit);
 
-pub(crate) struct Pruned {
-    /// One for each packet of the run.
-    pub verdicts: Vec<Verdict>,
-    pub(super) audit: Audit,
-    /// As it is after the run.
-    pub(super) inspector: Inspector,
-}
+impl Vetting {
+    pub(super) fn new(stream: &Packets, run: &Run) -> Result<Self, Stop> {
+        if stream.container.codec == Codec::Unproved {
+            Err(Stop::Doubt(Fallback::Unproved(
+                stream.container.stream.codec,
+            )))
+        } else if run.entry == 0 && !stream.map.starts_cleanly {
+            Err(doubt("the stream does not start at an entry point"))
+        } else if stream.map.has_lost_frames(run.entry) {
+            Err(doubt("a frame of the group has no picture"))
+        } else {
+            Ok(Self(Audit::new(run.entry)))
+        }
+    }
 
-impl Pruned {
-    pub(crate) fn new(
-        engine: &Engine,
+    /// `inspector` has just given `facts`.
+    pub(super) fn check(
+        &mut self,
+        stream: &Packets,
         run: &Run,
-        inspector: Inspector,
-        fetcher: &mut Fetcher,
-        control: &Control,
-    ) -> Result<Self, Stop> {
-        let (mut pruner, mut audit) = (Pruner::new(inspector), Audit::new(run.entry));
-        for packet in run.each_packet() {
-            control.check()?;
-            let facts = pruner.push(fetcher.get(packet, run.packets.end, control)?);
-            vet(engine, run, &mut audit, packet, &facts, pruner.inspector())?;
+        packet: PacketNo,
+        facts: &Facts,
+        inspector: &Inspector,
+    ) -> Result<(), Stop> {
+        let map = &stream.map;
+        // Only decoding tells damage from a wrong index.
+        self.0.check(map, packet, facts, inspector).map_err(doubt)?;
+        // Pruning could step around it, but a serial decode does not.
+        if map.frames_of(packet).any(|frame| map.is_lost(frame)) {
+            return Err(doubt("an earlier frame of the group has no picture"));
         }
-        let mut wanted = vec![run.is_dense(); run.len()];
-        for &frame in &run.wanted {
-            wanted[engine.table.frames[frame].at() - run.packets.start.at()] = true;
+        if packet != run.packets.start && !map.packets.side_data_for(packet, false).is_empty() {
+            return Err(doubt("the container changes the configuration"));
         }
-        let inspector = pruner.inspector().clone();
-        Ok(Self {
-            verdicts: pruner.finish(&wanted),
-            audit,
-            inspector,
-        })
+        facts.irregular.map_or(Ok(()), |cause| Err(doubt(cause)))
     }
 }
 
-/// A group's last frames are still in the decoder when the next keyframe arrives. If that one is
-/// damaged, a serial decode shows them out of turn, which tables cannot tell.
-pub(super) fn vet_next_entry(
-    engine: &Engine,
+pub(super) fn doubt(cause: &'static str) -> Stop {
+    Stop::Doubt(Fallback::Walked(cause))
+}
+
+/// One verdict for each packet of the run.
+pub(super) fn prune(
+    stream: &Packets,
     run: &Run,
     fetcher: &mut Fetcher,
     control: &Control,
-) -> Result<(), Stop> {
-    let (table, last) = (&engine.table, run.wanted[run.wanted.len() - 1]);
-    let number = table.entry_for(last) + 1;
-    let is_at_stake = |next: &&EntryPoint| {
-        table.kind == IndexKind::Tables
-            && matches!(engine.container.codec, Some(Codec::H264 | Codec::Hevc))
-            && next.packet >= run.packets.end
-            && last + HELD_FRAMES >= next.frame as usize
-            && table
-                .frames
-                .get(last.saturating_sub(HELD_FRAMES * 4)..next.frame as usize)
-                .is_some_and(|packets| !packets.is_sorted())
-    };
-    let Some(next) = table.entries.get(number).filter(is_at_stake) else {
-        return Ok(());
-    };
-    let mut inspector = engine.fast_start(number).map_err(Stop::Doubt)?;
-    let facts = inspector.inspect(fetcher.get(next.packet, next.packet, control)?);
-    Audit::new(number)
-        .check(table, next.packet, &facts, &inspector)
-        .map_err(|cause| Stop::WrongIndex(cause, next.packet))
+) -> Result<Vec<Verdict>, Stop> {
+    let mut vetting = Vetting::new(stream, run)?;
+    let mut pruner = Pruner::new(stream.map.start(run.entry).inspector(&stream.container));
+    for packet in run.each_packet() {
+        control.check()?;
+        let facts = pruner.push(fetcher.get(packet, run.packets.end, control)?);
+        vetting.check(stream, run, packet, &facts, pruner.inspector())?;
+    }
+    let mut wanted = vec![run.is_dense(); run.len()];
+    for &frame in &run.wanted {
+        wanted[stream.map.frames[frame].at() - run.packets.start.at()] = true;
+    }
+    Ok(pruner.finish(&wanted))
 }
 
-/// Whether a fast run may go on past this packet.
-pub(super) fn vet(
-    engine: &Engine,
+/// What becomes of each packet from the run's first on, as far as headers tell. A walk skips
+/// nothing, and goes on past the run until the decoder lets go of its last frame.
+pub(crate) fn forecast(
+    stream: &Packets,
     run: &Run,
-    audit: &mut Audit,
-    packet: PacketNo,
-    facts: &Facts,
-    inspector: &Inspector,
-) -> Result<(), Stop> {
-    audit
-        .check(&engine.table, packet, facts, inspector)
-        .map_err(|cause| Stop::WrongIndex(cause, packet))?;
-    // Pruning could step around it, but a serial decode does not.
-    if engine
-        .table
-        .frames_of(packet)
-        .any(|frame| engine.table.is_lost(frame))
-    {
-        return Err(Stop::Doubt(
-            "an earlier frame of the group has no picture".into(),
-        ));
+    fetcher: &mut Fetcher,
+    control: &Control,
+) -> Result<Vec<Verdict>, Stop> {
+    match prune(stream, run, fetcher, control) {
+        Err(Stop::Doubt(reason)) => control.note_fallback(reason),
+        verdicts => return verdicts,
     }
-    let side_data = &engine.table.packets.side_data;
-    if packet != run.packets.start
-        && side_data
-            .binary_search_by_key(&packet, |(at, _)| *at)
-            .is_ok()
-    {
-        return Err(Stop::Doubt(
-            "the container changes the configuration".into(),
-        ));
+    let map = &stream.map;
+    let mut inspector = map.start(run.entry).inspector(&stream.container);
+    let (mut verdicts, mut shown) = (Vec::new(), map.entries[run.entry].frame as usize);
+    for packet in run.packets.start.until(map.packets.end()) {
+        control.check()?;
+        let is_out = run.wanted.last() < Some(&shown.saturating_sub(inspector.delay() as usize));
+        if packet >= run.packets.end && is_out {
+            break;
+        }
+        let facts = inspector.inspect(fetcher.get(packet, run.packets.end, control)?);
+        shown += map
+            .frames_of(packet)
+            .filter(|&frame| map.entry_for(frame) >= run.entry)
+            .count();
+        verdicts.push(Verdict {
+            keep: Keep::All,
+            pictures: facts.pictures,
+            shows_frame: true,
+        });
     }
-    facts
-        .irregular
-        .map_or(Ok(()), |cause| Err(Stop::Doubt(cause.into())))
+    Ok(verdicts)
 }

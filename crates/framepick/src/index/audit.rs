@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use framepick_bitstream::{Entry, Facts, Inspector, Shows};
 
-use super::table::{IndexKind, Table};
+use super::map::Map;
+use super::table::IndexKind;
 use crate::container::PacketNo;
 
 /// More than any frame is stored away from its neighbours in display.
@@ -14,8 +15,6 @@ pub(crate) struct Audit {
     next_entry: usize,
     /// The order by the headers and the number by the tables, of the latest frames.
     recent: VecDeque<(i64, usize)>,
-    first_order: Option<i64>,
-    leading: Vec<PacketNo>,
 }
 
 impl Audit {
@@ -24,38 +23,18 @@ impl Audit {
         Self {
             next_entry: entry,
             recent: VecDeque::new(),
-            first_order: None,
-            leading: Vec::new(),
         }
-    }
-
-    /// Whether a packet is shown before the entry point that this began at. Such a picture lacks
-    /// its references, so its failure means nothing.
-    pub(crate) fn leads(&self, packet: PacketNo) -> bool {
-        self.leading.contains(&packet)
     }
 
     /// `inspector` has just given `facts`. The error is the cause for a scan.
     pub(crate) fn check(
         &mut self,
-        table: &Table,
+        map: &Map,
         packet: PacketNo,
         facts: &Facts,
         inspector: &Inspector,
     ) -> Result<(), &'static str> {
-        let first_order = *self.first_order.get_or_insert(facts.order);
-        let is_leading = match facts.shows {
-            Shows::Frame => facts.order < first_order,
-            Shows::SecondField => self
-                .leading
-                .last()
-                .is_some_and(|last| last.next() == packet),
-            _ => false,
-        };
-        if is_leading && self.leading.len() < 4 * REMEMBERED {
-            self.leading.push(packet);
-        }
-        if table.kind != IndexKind::Tables {
+        if map.kind != IndexKind::Tables {
             return Ok(());
         }
         if let Some(cause) = facts.irregular {
@@ -64,7 +43,7 @@ impl Audit {
         if facts.shows != Shows::Frame {
             return Err("a sample is not one frame");
         }
-        if table
+        if map
             .entries
             .get(self.next_entry)
             .is_some_and(|entry| entry.packet == packet)
@@ -72,15 +51,15 @@ impl Audit {
             if facts.entry == Entry::No {
                 return Err("a keyframe flag is false");
             }
-            if table.config_in_band && !facts.self_contained && packet.0 > 0 {
+            if map.config_in_band && !facts.self_contained && packet.0 > 0 {
                 return Err("parameter sets come in band, but not with every keyframe");
             }
             self.next_entry += 1;
         }
-        if facts.carries_config && inspector.preamble() != table.preamble(0) {
+        if facts.carries_config && inspector.preamble() != map.preamble(0) {
             return Err("parameter sets change in band");
         }
-        if let Some(frame) = table.frames_of(packet).next() {
+        if let Some(frame) = map.frames_of(packet).next() {
             if self
                 .recent
                 .iter()

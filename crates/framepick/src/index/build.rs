@@ -6,15 +6,27 @@ use framepick_bitstream::Entry;
 
 use super::description::Description;
 use super::estimate::estimate;
+use super::from_tables::{Refusal, from_tables};
 use super::resolve::{Distrust, resolve};
 use super::scan::scan;
 use super::table::Table;
-use super::tables::{Refusal, from_tables};
 use crate::container::{Container, Demux, Opening};
 use crate::control::Control;
-use crate::error::{Error, Result};
-use crate::options::Seek;
+use crate::error::Result;
+use crate::fallback::Fallback;
 use crate::threads::ThreadCap;
+
+/// How much work opening does to learn where the frames are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Seek {
+    /// The cheapest index that can be trusted for this file.
+    #[default]
+    Exact,
+    /// An index made by decoding everything.
+    Verified,
+    /// No scan. The count and the frame numbers may be estimates; the times returned are true.
+    Approximate,
+}
 
 pub(crate) fn build(
     container: &Arc<Container>,
@@ -29,18 +41,15 @@ pub(crate) fn build(
             match from_tables(container, &movie, &mut demux, control) {
                 Ok(table) => return Ok(table),
                 Err(Refusal::Failed(error)) => return Err(error),
-                Err(Refusal::Cause(cause)) => {
-                    control.note_fallback(format!("the sample tables were not used: {cause}"))
-                }
+                Err(Refusal::Cause(cause)) => control.note_fallback(Fallback::TablesUnused(cause)),
             }
         }
         demux = container.demux(control)?;
     }
     if seek == Seek::Approximate {
-        match estimate(container, control)?.map(Table::new) {
+        match estimate(container, control)?.map(Table::checked) {
             Some(Ok(table)) => return Ok(table),
-            _ => control
-                .note_fallback("scanned: the file has no times or no length to estimate from"),
+            _ => control.note_fallback(Fallback::NoEstimate),
         }
     }
     let distrust = if seek == Seek::Verified {
@@ -66,15 +75,16 @@ pub(crate) fn by_scanning(
     {
         survey.description = Description::probe(container, &survey.packets, control)?;
         if survey.description.is_none() {
-            control.note_fallback("decoded to index: the first packet gives no picture");
+            control.note_fallback(Fallback::DecodedToIndex(
+                "the first packet gives no picture",
+            ));
             distrust = Distrust::Everything;
         }
     }
     let (kind, showings) = resolve(container, &mut survey, distrust, threads, control)?;
-    let (contents, repairs) = survey.into_contents(container, kind, &showings)?;
-    repairs
-        .into_iter()
-        .for_each(|reason| control.note_fallback(reason));
-    Table::new(contents)
-        .map_err(|what| Error::format(format!("the stream cannot be indexed: bad {what}")))
+    let (table, repairs) = survey.into_table(container, kind, &showings)?;
+    if let Some(how) = repairs {
+        control.note_fallback(Fallback::TimesRepaired(how));
+    }
+    Ok(table)
 }

@@ -1,12 +1,12 @@
 //! What frame 0 looks like: from the headers where they tell, else from decoding it.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use framepick_bitstream::PictureFormat;
 use framepick_ffmpeg::{ColorTags, Decoder, Picture, Stream};
 
-use crate::container::{Container, Fetcher, PacketList, PacketNo, is_damage};
+use crate::codec::{Feeder, Manner, Start};
+use crate::container::{Container, Fetcher, PacketList, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -25,6 +25,10 @@ pub(crate) struct Description {
 }
 
 impl Description {
+    pub(crate) fn pixels(&self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
     /// `None` where the container disagrees, since the decoder may then follow either.
     pub(super) fn from_headers(format: PictureFormat, stream: &Stream) -> Option<Self> {
         let PictureFormat {
@@ -74,25 +78,14 @@ impl Description {
         control: &Control,
     ) -> Result<Option<Self>> {
         let mut fetcher = Fetcher::new(container, list);
-        let mut decoder = container.tolerant_decoder(false)?;
-        let mut pictures = VecDeque::new();
-        let end = match list.records.get(1) {
-            Some(record) if record.second_field => PacketNo(2),
-            _ => PacketNo(1),
-        };
+        let mut feeder = Feeder::new(container, Start::default(), Manner::Tolerant)?;
+        let end = list.end_of(PacketNo(0));
         for packet in PacketNo(0).until(end) {
-            list.send(
-                &mut decoder,
-                packet,
-                fetcher.get(packet, end, control)?,
-                false,
-                &mut pictures,
-            )?;
+            feeder.send(&fetcher.parcel(packet, end, control)?, None, control)?;
         }
-        is_damage(decoder.drain(&mut pictures))?;
-        control.count_pictures(1);
-        Ok(pictures
-            .front()
-            .map(|picture| Self::from_picture(picture, &decoder)))
+        feeder.drain()?;
+        Ok(feeder
+            .receive()?
+            .map(|(_, picture)| Self::from_picture(&picture, &feeder.decoder)))
     }
 }

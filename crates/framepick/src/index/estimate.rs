@@ -1,14 +1,12 @@
 //! An index guessed from the header's duration and rate, for `Seek::Approximate`.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::description::Description;
-use super::table::{Contents, EntryPoint, IndexKind};
+use super::table::{Layout, Table};
 use super::timeline::Timeline;
-use crate::container::{
-    Access, Container, Demux, PacketList, PacketNo, is_damage, seek_to_boundary,
-};
+use crate::codec::{Feeder, Manner, Start};
+use crate::container::{Container, Demux, PacketNo, Parcel, seek_to_boundary};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -28,7 +26,7 @@ struct Head {
 }
 
 /// `None` if the file has no times or no length to estimate from.
-pub(super) fn estimate(container: &Container, control: &Control) -> Result<Option<Contents>> {
+pub(super) fn estimate(container: &Arc<Container>, control: &Control) -> Result<Option<Table>> {
     let mut demux = container.demux(control)?;
     let (Some(head), Some(time_base)) = (
         read_head(container, &mut demux, control)?,
@@ -54,6 +52,10 @@ pub(super) fn estimate(container: &Container, control: &Control) -> Result<Optio
     };
     let count = ((length / step).round() as u64).max(1);
     container.limits.check_frames(count)?;
+    // The file could not hold that many.
+    if count > container.bytes.len() {
+        return Ok(None);
+    }
     let tick_of = |frame: u64| (frame as f64 * step).round() as i64;
     // Seeking makes the demuxer load the cues.
     demux.seek_to_time(head.start)?;
@@ -68,13 +70,7 @@ pub(super) fn estimate(container: &Container, control: &Control) -> Result<Optio
     keyframes.push(0);
     keyframes.sort_unstable();
     keyframes.dedup();
-    let entry = |(at, frame)| EntryPoint {
-        packet: PacketNo::new(at),
-        frame,
-        preamble: 0,
-    };
-    Ok(Some(Contents {
-        kind: IndexKind::Estimated,
+    Ok(Some(Table {
         stream: container.stream.number,
         description: head.description,
         timeline: Timeline {
@@ -83,13 +79,10 @@ pub(super) fn estimate(container: &Container, control: &Control) -> Result<Optio
             ticks: (0..count).map(tick_of).collect(),
             end: tick_of(count),
         },
-        packets: Arc::new(PacketList::new(Access::Demuxed, Vec::new())),
-        frames: Vec::new(),
-        lost: Vec::new(),
-        entries: keyframes.into_iter().enumerate().map(entry).collect(),
-        preambles: vec![head.preamble],
-        starts_cleanly: false,
-        config_in_band: false,
+        layout: Layout::Estimated {
+            keyframes,
+            preamble: head.preamble,
+        },
     }))
 }
 
@@ -135,54 +128,40 @@ fn length_in_ticks(
 }
 
 /// Decodes up to the first picture, and reads a little further for the rate.
-fn read_head(container: &Container, demux: &mut Demux, control: &Control) -> Result<Option<Head>> {
-    let (mut decoder, mut inspector) = (container.tolerant_decoder(false)?, container.inspector());
-    let (mut times, mut pictures, mut preamble) = (Vec::new(), VecDeque::new(), Vec::new());
-    while times.len()
-        < if pictures.is_empty() {
-            MOST_PACKETS
-        } else {
-            HEAD_PACKETS
-        }
-    {
-        let Some((packet, _)) = demux.next()? else {
-            break;
-        };
-        if pictures.is_empty() {
-            if let Some(inspector) = &mut inspector {
-                inspector.inspect(packet.data());
-                preamble = inspector.preamble();
+fn read_head(
+    container: &Arc<Container>,
+    demux: &mut Demux,
+    control: &Control,
+) -> Result<Option<Head>> {
+    let mut feeder = Feeder::new(container, Start::default(), Manner::Tolerant)?;
+    let (mut times, mut first) = (Vec::new(), None);
+    let first_timed = |feeder: &mut Feeder, times: &[Option<i64>]| -> Result<_> {
+        while let Some((packet, picture)) = feeder.receive()? {
+            if let Some(time) = times[packet.at()] {
+                return Ok(Some((picture, time)));
             }
-            let side_data = packet.side_data();
-            let side_data: Vec<_> = side_data.iter().collect();
-            is_damage(decoder.decode(
-                packet.data(),
-                times.len() as u64,
-                packet.claims_key(),
-                &side_data,
-                &mut pictures,
-            ))?;
-            pictures.retain(|picture| {
-                picture
-                    .tag()
-                    .and_then(|tag| times.get(tag as usize))
-                    .map_or(!packet.is_hidden(), Option::is_some)
-            });
-            control.count_pictures(1);
         }
-        times.push(
-            packet
-                .presentation_time()
-                .or(packet.decode_time())
-                .filter(|_| !packet.is_hidden()),
-        );
+        Ok(None)
+    };
+    while times.len() < first.as_ref().map_or(MOST_PACKETS, |_| HEAD_PACKETS)
+        && let Some((packet, _)) = demux.next()?
+    {
+        let number = PacketNo::new(times.len());
+        let time = packet.presentation_time().or(packet.decode_time());
+        times.push(time.filter(|_| !packet.is_hidden()));
+        if first.is_none() {
+            // Without times there is no estimate, so there is no point in decoding on.
+            if number.at() >= HEAD_PACKETS && time.is_none() {
+                break;
+            }
+            feeder.send(&Parcel::copy(packet, number), None, control)?;
+            first = first_timed(&mut feeder, &times)?;
+        }
     }
-    if pictures.is_empty() {
-        is_damage(decoder.drain(&mut pictures))?;
+    if first.is_none() {
+        feeder.drain()?;
+        first = first_timed(&mut feeder, &times)?;
     }
-    let first = pictures
-        .front()
-        .and_then(|picture| Some((picture, (*times.get(picture.tag()? as usize)?)?)));
     let Some((picture, start)) = first else {
         return Ok(None);
     };
@@ -196,8 +175,8 @@ fn read_head(container: &Container, demux: &mut Demux, control: &Control) -> Res
     steps.sort_unstable();
     let step = steps.get(steps.len() / 2).map(|&step| step as f64);
     Ok(Some(Head {
-        description: Description::from_picture(picture, &decoder),
-        preamble,
+        description: Description::from_picture(&picture, &feeder.decoder),
+        preamble: feeder.inspector().preamble(),
         start,
         step,
     }))

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use framepick_bitstream::{Codec, Entry, Shows};
+use framepick_bitstream::{Entry, Shows};
 
 use super::survey::{Showing, Survey};
 use crate::container::PacketNo;
@@ -13,7 +13,6 @@ const REACH: usize = 32;
 
 pub(super) fn insert_lost(
     survey: &Survey,
-    codec: Option<Codec>,
     faulty: &HashSet<PacketNo>,
     showings: &mut Vec<Showing>,
 ) {
@@ -36,8 +35,6 @@ pub(super) fn insert_lost(
         .iter()
         .rposition(|seen| seen.shows == Shows::Frame);
     let last = last_sound.map_or(last, |at| last.max(PacketNo::new(at)));
-    // Elsewhere an unreadable packet may be half a picture or a placeholder.
-    let unreadable_is_damage = !matches!(codec, None | Some(Codec::Mjpeg | Codec::Mpeg4));
     // An edit that jumps between open groups makes the decoder refuse sound packets.
     let is_hidden = |packet: &PacketNo| survey.packets.records[packet.at()].hidden;
     let mut inner = first
@@ -54,8 +51,7 @@ pub(super) fn insert_lost(
     let (mut lost, mut by_storage, mut after_damage) = (Vec::new(), 0, false);
     for packet in first.until(last.next()) {
         let seen = &survey.seen[packet.at()];
-        let is_broken =
-            faulty.contains(&packet) || (seen.shows == Shows::Unknown && unreadable_is_damage);
+        let is_broken = faulty.contains(&packet);
         if let Some(place) = place_of[packet.at()] {
             let is_entry = survey
                 .starts

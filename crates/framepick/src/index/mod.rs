@@ -5,7 +5,9 @@ mod build;
 mod description;
 mod estimate;
 mod fingerprint;
+mod from_tables;
 mod lost;
+mod map;
 mod order;
 mod replay;
 mod resolve;
@@ -14,7 +16,6 @@ mod scan;
 mod store;
 mod survey;
 mod table;
-mod tables;
 #[cfg(test)]
 pub(crate) mod testing;
 mod timeline;
@@ -25,16 +26,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use audit::Audit;
+pub use build::Seek;
 pub(crate) use build::{build, by_scanning};
 pub(crate) use fingerprint::Fingerprint;
-use framepick_bitstream::Inspector;
-use framepick_ffmpeg::{SideData, SideDataKind};
+pub(crate) use map::Map;
 pub(crate) use resolve::Distrust;
 pub use table::IndexKind;
-pub(crate) use table::{EntryPoint, Table};
+pub(crate) use table::{Layout, Table};
 pub(crate) use timeline::Timeline;
 
-use crate::container::Container;
 use crate::error::Result;
 
 /// Where every frame of one video is. It belongs to the video's content, not to its path.
@@ -58,7 +58,7 @@ impl Index {
 
     /// How it was made.
     pub fn kind(&self) -> IndexKind {
-        self.table.kind
+        self.table.kind()
     }
 
     /// The saved form.
@@ -96,36 +96,6 @@ impl fmt::Debug for Index {
             .field("kind", &self.kind())
             .field("len", &self.len())
             .finish()
-    }
-}
-
-/// A header reader in the stream's state at an entry point. `None` for an unproved codec.
-pub(crate) fn inspector_at(
-    container: &Container,
-    table: &Table,
-    entry: usize,
-) -> Option<Inspector> {
-    let mut inspector = container.inspector()?;
-    reconfigure(
-        &mut inspector,
-        table
-            .packets
-            .side_data_for(table.entries[entry].packet, true),
-    );
-    inspector.prime(table.preamble(entry));
-    Some(inspector)
-}
-
-/// Passes new extradata on to a header reader.
-pub(crate) fn reconfigure<'a>(
-    inspector: &mut Inspector,
-    side_data: impl IntoIterator<Item = &'a SideData>,
-) {
-    for item in side_data
-        .into_iter()
-        .filter(|item| item.kind == SideDataKind::Extradata)
-    {
-        inspector.reconfigure(&item.bytes);
     }
 }
 

@@ -41,6 +41,10 @@ pub(super) fn arrange(survey: &Survey, group: usize, showings: &mut Vec<Showing>
     {
         return false;
     }
+    // So is whether it shows those that lead a closed one.
+    if reach < after && next.until(after).any(|packet| survey.leads(packet, next)) {
+        return false;
+    }
     let own = start
         .until(next)
         .filter(|&packet| seen(packet).shows == Shows::Frame && !survey.leads(packet, start));

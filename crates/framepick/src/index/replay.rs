@@ -1,14 +1,12 @@
 //! Decodes a stretch of groups to see what a serial decode shows there.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use framepick_bitstream::Shows;
-
 use super::description::Description;
 use super::survey::Survey;
-use crate::container::{Container, Fetcher, PacketNo, is_damage};
+use crate::codec::{Feeder, Manner, recurs};
+use crate::container::{Container, Fetcher, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -16,16 +14,15 @@ use crate::error::Result;
 pub(super) struct Replay {
     /// The packet of each picture, in the order shown.
     pub shown: Vec<PacketNo>,
-    /// Packets that the decoder complained of.
+    /// Packets that are broken, or that the decoder complained of.
     pub faulty: Vec<PacketNo>,
-    /// The entry point at either end, if it did not behave as one. The rest is then of no use.
-    pub false_entry: Option<PacketNo>,
+    /// Entry points that did not behave as such. The rest is then of no use.
+    pub false_entries: Vec<PacketNo>,
     /// The first picture.
     pub description: Option<Description>,
 }
 
-/// Decoding goes on past the stretch until the next entry point's picture appears, as it would in a
-/// serial decode. Draining instead could show pictures that this entry point discards.
+/// As in a read, a damaged group and the one after it each get a fresh decoder.
 pub(super) fn replay(
     container: &Arc<Container>,
     survey: &Survey,
@@ -33,91 +30,103 @@ pub(super) fn replay(
     control: &Control,
     advanced: impl Fn(),
 ) -> Result<Replay> {
-    let (start, stop, end) = (
-        survey.start_of(groups.start),
-        survey.start_of(groups.end),
-        survey.packets.end(),
-    );
-    let mut fetcher = Fetcher::new(container, &survey.packets);
-    let mut decoder = container.tolerant_decoder(groups.start > 0)?;
-    let mut pictures = VecDeque::new();
-    let mut replay = Replay::default();
-    let mut has_begun = groups.start == 0;
-    for packet in start.until(end.next()) {
-        control.check()?;
-        let met_damage = if packet == end {
-            is_damage(decoder.drain(&mut pictures))?
-        } else {
-            let mut data = fetcher.get(packet, stop.max(PacketNo(packet.0 + 8)), control)?;
-            let joined;
-            if let Some(inspector) = container
-                .inspector()
-                .filter(|_| packet == start && !has_begun)
-            {
-                joined = inspector.join(
-                    &survey.preambles[survey.starts[groups.start].1 as usize],
-                    data,
-                );
-                data = &joined;
-            }
-            control.count_pictures(u64::from(
-                survey.seen[packet.at()].shows != Shows::SecondField,
-            ));
-            survey
-                .packets
-                .send(&mut decoder, packet, data, packet == start, &mut pictures)?
-        };
-        let latest = packet.min(PacketNo(end.0 - 1));
-        if met_damage {
-            if packet == start && !has_begun {
-                return Ok(Replay {
-                    false_entry: Some(start),
-                    ..replay
-                });
-            }
-            // Leading pictures fail here only because the previous group is missing.
-            if groups.start == 0
-                || latest >= survey.start_of(groups.start + 1)
-                || !survey.leads(latest, start)
-            {
-                replay.faulty.push(latest);
-            }
-        }
-        for picture in pictures.drain(..) {
-            container
-                .limits
-                .check_picture(picture.width(), picture.height())?;
-            let source = PacketNo::of(&picture, latest);
-            let leads_next =
-                || source < survey.start_of(groups.end + 1) && survey.leads(source, stop);
-            if source >= stop && !leads_next() {
-                let false_entry = if has_begun {
-                    (source != stop).then_some(stop)
-                } else {
-                    Some(start)
-                };
-                return Ok(Replay {
-                    false_entry,
-                    ..replay
-                });
-            }
-            has_begun |= source == start;
-            if has_begun {
-                replay.shown.push(source);
-                if replay.description.is_none() {
-                    replay.description = Some(Description::from_picture(&picture, &decoder));
-                }
-            }
-        }
-        container.limits.check_packets(replay.shown.len() as u64)?;
-        if packet < stop {
-            advanced();
+    let (mut replay, mut fetcher) = (Replay::default(), Fetcher::new(container, &survey.packets));
+    replay.add(
+        container,
+        survey,
+        groups.clone(),
+        &mut fetcher,
+        control,
+        advanced,
+    )?;
+    if !replay.faulty.is_empty() && groups.len() > 1 {
+        replay = Replay::default();
+        for group in groups {
+            replay.add(
+                container,
+                survey,
+                group..group + 1,
+                &mut fetcher,
+                control,
+                || (),
+            )?;
         }
     }
-    replay.false_entry = if has_begun {
-        (stop < end).then_some(stop)
-    } else {
-        Some(start)
-    };
     Ok(replay)
+}
+
+impl Replay {
+    /// Decoding goes on past the stretch until the next entry point's picture appears, as it would
+    /// in a serial decode. Draining instead could show pictures that this entry point discards.
+    fn add(
+        &mut self,
+        container: &Arc<Container>,
+        survey: &Survey,
+        groups: Range<usize>,
+        fetcher: &mut Fetcher,
+        control: &Control,
+        advanced: impl Fn(),
+    ) -> Result<()> {
+        let [start, stop, after] =
+            [groups.start, groups.end, groups.end + 1].map(|group| survey.start_of(group));
+        let mut feeder = Feeder::new(container, survey.start(groups.start), Manner::Tolerant)?;
+        let (end, faults_before) = (survey.packets.end(), self.faulty.len());
+        let shown_before = self.shown.len();
+        let (mut has_begun, mut first_beyond) = (groups.start == 0, None);
+        'packets: for packet in start.until(end.next()) {
+            let is_faulty = if packet == end {
+                feeder.drain()?
+            } else {
+                let parcel = fetcher.parcel(packet, stop.max(PacketNo(packet.0 + 8)), control)?;
+                feeder.send(&parcel, None, control)?.is_faulty
+            };
+            self.faulty
+                .extend(is_faulty.then_some(packet.min(PacketNo(end.0 - 1))));
+            if is_faulty
+                && packet == start
+                && !has_begun
+                && !recurs(
+                    container,
+                    survey.start(groups.start - 1),
+                    start,
+                    fetcher,
+                    control,
+                )?
+            {
+                break;
+            }
+            while let Some((source, picture)) = feeder.receive()? {
+                if source >= stop && !(source < after && survey.leads(source, stop)) {
+                    first_beyond = Some(source);
+                    break 'packets;
+                }
+                has_begun |= source == start;
+                if has_begun {
+                    self.shown.push(source);
+                    self.description.get_or_insert_with(|| {
+                        Description::from_picture(&picture, &feeder.decoder)
+                    });
+                }
+            }
+            container.limits.check_packets(self.shown.len() as u64)?;
+            if packet < stop {
+                advanced();
+            }
+        }
+        let time = |packet: &PacketNo| survey.seen[packet.at()].time.presentation();
+        let shown = &mut self.shown[shown_before..];
+        if self.faulty.len() > faults_before
+            && container.format == "mov"
+            && survey.has_reordered_times(start..stop)
+        {
+            // Damage makes a decoder show frames out of turn, which the tables would not follow.
+            shown.sort_by_key(time);
+        }
+        if !has_begun {
+            self.false_entries.push(start);
+        } else if stop < end && first_beyond != Some(stop) && self.faulty.len() == faults_before {
+            self.false_entries.push(stop);
+        }
+        Ok(())
+    }
 }

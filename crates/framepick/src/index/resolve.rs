@@ -16,6 +16,7 @@ use super::table::IndexKind;
 use crate::container::{Container, PacketNo};
 use crate::control::{Control, Stage, lock};
 use crate::error::Result;
+use crate::fallback::Fallback;
 use crate::threads::{ThreadCap, run_lanes};
 
 /// A stretch decodes a few pictures of the next one too, so it should not be short.
@@ -63,17 +64,16 @@ pub(super) fn resolve(
         let fresh = replay_all(container, survey, &doubted, threads, control)?;
         let false_entries: HashSet<_> = fresh
             .iter()
-            .filter_map(|(_, replay)| replay.false_entry)
+            .flat_map(|(_, replay)| replay.false_entries.clone())
             .collect();
         let sound = fresh
             .into_iter()
-            .filter(|(_, replay)| replay.false_entry.is_none());
+            .filter(|(_, replay)| replay.false_entries.is_empty());
         replays.extend(sound.map(|(groups, replay)| (key(&groups), replay)));
         if false_entries.is_empty() {
-            return Ok(join(container, survey, &arranged, &parts, replays));
+            return Ok(join(survey, &arranged, &parts, replays));
         }
-        control
-            .note_fallback("an entry point is damaged or false, so decoding starts earlier there");
+        control.note_fallback(Fallback::FalseEntry);
         survey.starts.retain(|&(packet, _)| {
             let is_kept =
                 packet.0 == 0 || (round < MOST_ROUNDS && !false_entries.contains(&packet));
@@ -151,7 +151,6 @@ fn replay_all(
 }
 
 fn join(
-    container: &Container,
     survey: &mut Survey,
     arranged: &[Showing],
     parts: &[Part],
@@ -180,7 +179,7 @@ fn join(
         }
     }
     if parts.iter().any(|part| matches!(part, Part::Doubted(_))) {
-        insert_lost(survey, container.codec, &faulty, &mut showings);
+        insert_lost(survey, &faulty, &mut showings);
     }
     (kind, showings)
 }

@@ -8,7 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::description::Description;
 use super::fingerprint::Fingerprint;
-use super::table::{Contents, EntryPoint, IndexKind, Table};
+use super::map::{EntryPoint, Map};
+use super::table::{IndexKind, Layout, Table};
 use super::timeline::Timeline;
 use super::wire::{Reader, Writer};
 use crate::container::{Access, PacketList, PacketNo, PacketRecord};
@@ -97,10 +98,10 @@ pub(super) fn decode_within(bytes: &[u8], limits: Limits) -> Result<(Table, Fing
             read_contents(&mut reader)?,
         ))
     };
-    let (fingerprint, contents) = read()
+    let (fingerprint, (stream, description, timeline, mut map)) = read()
         .filter(|_| reader.rest.is_empty())
         .ok_or_else(|| reader.refusal.unwrap_or_else(|| damaged("bad layout")))?;
-    let fits = |record: &PacketRecord| match contents.packets.access {
+    let fits = |record: &PacketRecord| match map.packets.access {
         Access::Direct => record
             .position
             .checked_add(record.size.into())
@@ -109,44 +110,84 @@ pub(super) fn decode_within(bytes: &[u8], limits: Limits) -> Result<(Table, Fing
             .known_position()
             .is_none_or(|position| position <= fingerprint.size),
     };
-    if fingerprint.size > i64::MAX as u64 || !contents.packets.records.iter().all(fits) {
+    if fingerprint.size > i64::MAX as u64 || !map.packets.records.iter().all(fits) {
         return Err(damaged("bad packet positions"));
     }
+    let layout = match map.kind {
+        IndexKind::Estimated => Ok(Layout::Estimated {
+            keyframes: map.entries.iter().map(|entry| entry.frame).collect(),
+            preamble: map.preambles.pop().unwrap_or_default(),
+        }),
+        _ => map.into_layout(),
+    };
+    let table = layout.and_then(|layout| {
+        Table {
+            stream,
+            description,
+            timeline,
+            layout,
+        }
+        .checked()
+    });
     Ok((
-        Table::new(contents).map_err(|what| damaged(&format!("bad {what}")))?,
+        table.map_err(|what| damaged(&format!("bad {what}")))?,
         fingerprint,
     ))
 }
 
-fn write_contents(out: &mut Writer, contents: &Contents) {
+fn write_contents(out: &mut Writer, table: &Table) {
+    let map = match &table.layout {
+        Layout::Mapped(map) => map,
+        // It is stored as a map without packets.
+        Layout::Estimated {
+            keyframes,
+            preamble,
+        } => &Map {
+            kind: IndexKind::Estimated,
+            packets: Arc::new(PacketList::new(Access::Demuxed, Vec::new())),
+            frames: Vec::new(),
+            lost: Vec::new(),
+            entries: (0..)
+                .zip(keyframes)
+                .map(|(at, &frame)| EntryPoint {
+                    packet: PacketNo(at),
+                    frame,
+                    preamble: 0,
+                })
+                .collect(),
+            preambles: vec![preamble.clone()],
+            starts_cleanly: false,
+            config_in_band: false,
+            inverse: Default::default(),
+        },
+    };
     out.count(
         KINDS
             .iter()
-            .position(|&kind| kind == contents.kind)
+            .position(|&kind| kind == map.kind)
             .unwrap_or_default(),
     );
-    out.count(contents.stream);
-    out.unsigned(u64::from(contents.starts_cleanly) | u64::from(contents.config_in_band) << 1);
-    write_description(out, &contents.description);
-    let timeline = &contents.timeline;
+    out.count(table.stream);
+    out.unsigned(u64::from(map.starts_cleanly) | u64::from(map.config_in_band) << 1);
+    write_description(out, &table.description);
+    let timeline = &table.timeline;
     out.fraction(Some(timeline.time_base));
     out.signed(timeline.start);
     out.steps(timeline.ticks.iter().copied());
     out.signed(timeline.end);
-    write_packets(out, &contents.packets);
-    out.steps(contents.frames.iter().map(|packet| packet.0.into()));
-    out.steps(contents.lost.iter().map(|&frame| frame.into()));
-    out.steps(contents.entries.iter().map(|entry| entry.packet.0.into()));
-    out.steps(contents.entries.iter().map(|entry| entry.frame.into()));
-    out.steps(contents.entries.iter().map(|entry| entry.preamble.into()));
-    out.count(contents.preambles.len());
-    contents
-        .preambles
+    write_packets(out, &map.packets);
+    out.steps(map.frames.iter().map(|packet| packet.0.into()));
+    out.steps(map.lost.iter().map(|&frame| frame.into()));
+    out.steps(map.entries.iter().map(|entry| entry.packet.0.into()));
+    out.steps(map.entries.iter().map(|entry| entry.frame.into()));
+    out.steps(map.entries.iter().map(|entry| entry.preamble.into()));
+    out.count(map.preambles.len());
+    map.preambles
         .iter()
         .for_each(|preamble| out.bytes(preamble));
 }
 
-fn read_contents(input: &mut Reader) -> Option<Contents> {
+fn read_contents(input: &mut Reader) -> Option<(usize, Description, Timeline, Map)> {
     let kind = *KINDS.get(input.unsigned::<usize>()?)?;
     let (stream, flags): (usize, u8) = (input.unsigned()?, input.unsigned()?);
     let description = read_description(input)?;
@@ -167,11 +208,8 @@ fn read_contents(input: &mut Reader) -> Option<Contents> {
             preamble: *columns[2].get(at)?,
         })
     };
-    Some(Contents {
+    let map = Map {
         kind,
-        stream,
-        description,
-        timeline,
         packets,
         frames,
         lost,
@@ -179,7 +217,9 @@ fn read_contents(input: &mut Reader) -> Option<Contents> {
         preambles: input.list(|input| Some(input.bytes()?.to_vec()))?,
         starts_cleanly: flags & 1 != 0,
         config_in_band: flags & 2 != 0,
-    })
+        inverse: Default::default(),
+    };
+    Some((stream, description, timeline, map))
 }
 
 fn write_description(out: &mut Writer, description: &Description) {

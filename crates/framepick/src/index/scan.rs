@@ -3,30 +3,22 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use framepick_bitstream::{Entry, Facts, Inspector, Shows};
+use framepick_bitstream::{Entry, Inspector, Shows};
 use framepick_ffmpeg::Packet;
 
 use super::description::Description;
 use super::survey::{Seen, Survey, no_frames};
 use super::timeline::Time;
+use crate::codec::{Start, reconfigure};
 use crate::container::{Access, Container, Demux, PacketList, PacketNo, PacketRecord, Reader};
 use crate::control::{Control, Stage};
 use crate::error::Result;
+use crate::fallback::Fallback;
 
 /// Containers put at most this much header between a packet's position and its bytes.
 const LONGEST_HEADER: u8 = 64;
 /// Past this, entry points that need yet another preamble are not recorded.
 const MOST_PREAMBLE_BYTES: usize = 64 << 20;
-
-const NOTHING_KNOWN: Facts = Facts {
-    shows: Shows::Unknown,
-    pictures: 1,
-    entry: Entry::No,
-    order: 0,
-    carries_config: false,
-    self_contained: false,
-    irregular: Some("the codec's entry points are not proved"),
-};
 
 pub(super) fn scan(container: &Container, demux: &mut Demux, control: &Control) -> Result<Survey> {
     let mut scan = Scan::new(container);
@@ -44,7 +36,7 @@ pub(super) fn scan(container: &Container, demux: &mut Demux, control: &Control) 
 
 struct Scan<'a> {
     container: &'a Container,
-    inspector: Option<Inspector>,
+    inspector: Inspector,
     locator: Locator,
     list: PacketList,
     seen: Vec<Seen>,
@@ -62,7 +54,7 @@ impl<'a> Scan<'a> {
     fn new(container: &'a Container) -> Self {
         Self {
             container,
-            inspector: container.inspector(),
+            inspector: Start::default().inspector(container),
             locator: Locator {
                 header_lens: (!container.scatters_packets()).then(Vec::new),
             },
@@ -84,25 +76,19 @@ impl<'a> Scan<'a> {
             .limits
             .check_packets(u64::from(number.0) + 1)?;
         let side_data = packet.side_data();
-        if let Some(inspector) = &mut self.inspector {
-            super::reconfigure(inspector, &side_data);
-        }
+        reconfigure(&mut self.inspector, &side_data);
         self.list
             .side_data
             .extend(side_data.into_iter().map(|item| (number, item)));
-        let mut facts = self
-            .inspector
-            .as_mut()
-            .map_or(NOTHING_KNOWN, |inspector| inspector.inspect(packet.data()));
-        // FFmpeg adds such a PNG to the picture before it.
-        if self.container.stream.codec == "png" && !packet.claims_key() && number.0 > 0 {
+        let mut facts = self.inspector.inspect(packet.data());
+        if self.container.codec.traits().follows_key_flag && !packet.claims_key() && number.0 > 0 {
             facts.entry = Entry::No;
         }
         let cause = facts
             .irregular
             .or(packet.is_corrupt().then_some("a packet is incomplete"));
         if let Some(cause) = cause.filter(|_| self.cause != cause) {
-            control.note_fallback(format!("decoded to index: {cause}"));
+            control.note_fallback(Fallback::DecodedToIndex(cause));
             self.cause = Some(cause);
         }
         if facts.entry != Entry::No || number.0 == 0 {
@@ -132,7 +118,7 @@ impl<'a> Scan<'a> {
     }
 
     fn start_group(&mut self, packet: PacketNo, entry: Entry) -> Result<()> {
-        if let Some(format) = self.inspector.as_ref().and_then(Inspector::format) {
+        if let Some(format) = self.inspector.format() {
             self.container
                 .limits
                 .check_picture(format.width as usize, format.height as usize)?;
@@ -140,11 +126,7 @@ impl<'a> Scan<'a> {
                 self.description = Description::from_headers(format, &self.container.stream);
             }
         }
-        let preamble = self
-            .inspector
-            .as_ref()
-            .map(Inspector::preamble)
-            .unwrap_or_default();
+        let preamble = self.inspector.preamble();
         if !self.preambles.contains_key(&preamble) {
             if self.preamble_bytes > MOST_PREAMBLE_BYTES {
                 return Ok(());
@@ -159,6 +141,9 @@ impl<'a> Scan<'a> {
 
     fn finish(mut self) -> Result<Survey> {
         let last = self.seen.last_mut().ok_or_else(no_frames)?;
+        // Some decoders show a picture for a placeholder at the very end.
+        last.irregular |=
+            last.shows == Shows::Nothing && self.container.codec.traits().silent_up_to > 0;
         if self.ends_incomplete {
             // Cut off, however sound its headers.
             last.shows = Shows::Unknown;

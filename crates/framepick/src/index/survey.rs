@@ -1,12 +1,15 @@
 //! What was learned about each packet, and the index that follows from it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use framepick_bitstream::{Entry, Shows};
 
 use super::description::Description;
-use super::table::{Contents, EntryPoint, IndexKind};
+use super::map::{EntryPoint, Map};
+use super::table::{IndexKind, Table};
 use super::timeline::{Clock, Stamp, Time, Timeline};
+use crate::codec::{Start, leads};
 use crate::container::{Container, PacketList, PacketNo};
 use crate::error::{Error, Result};
 
@@ -53,19 +56,30 @@ impl Survey {
             .map_or(self.packets.end(), |&(packet, _)| packet)
     }
 
+    pub(super) fn start(&self, group: usize) -> Start<'_> {
+        let (packet, preamble) = self.starts[group];
+        Start::at(&self.packets, packet, &self.preambles[preamble as usize])
+    }
+
+    /// Whether these packets' times say anything of their order of display.
+    pub(super) fn has_reordered_times(&self, packets: Range<PacketNo>) -> bool {
+        !self.seen[packets.start.at()..packets.end.at()]
+            .is_sorted_by_key(|seen| seen.time.presentation())
+    }
+
     /// Whether `packet` is stored after the entry point `entry` but shown before it.
     pub(super) fn leads(&self, packet: PacketNo, entry: PacketNo) -> bool {
         let (own, entry) = (&self.seen[packet.at()], &self.seen[entry.at()]);
-        own.shows == Shows::Frame && own.order < entry.order
+        leads(own.shows, own.order, entry.order)
     }
 
     /// Also returns what had to be repaired in the times.
-    pub(super) fn into_contents(
+    pub(super) fn into_table(
         self,
         container: &Container,
         kind: IndexKind,
         showings: &[Showing],
-    ) -> Result<(Contents, Option<&'static str>)> {
+    ) -> Result<(Table, Option<&'static str>)> {
         let description = self.description.ok_or_else(no_frames)?;
         let (mut frames, mut lost) = (Vec::with_capacity(showings.len()), Vec::new());
         let mut entries = vec![EntryPoint {
@@ -113,11 +127,8 @@ impl Survey {
             last_duration: self.last_duration.filter(|_| ends_whole),
         };
         let (timeline, repairs) = Timeline::new(&stamps, clock);
-        let contents = Contents {
+        let map = Map {
             kind,
-            stream: container.stream.number,
-            description,
-            timeline,
             packets: self.packets,
             frames,
             lost,
@@ -125,7 +136,19 @@ impl Survey {
             preambles: self.preambles,
             starts_cleanly,
             config_in_band: self.config_in_band,
+            inverse: Default::default(),
         };
-        Ok((contents, repairs))
+        let stream = container.stream.number;
+        let table = map.into_layout().and_then(|layout| {
+            Table {
+                stream,
+                description,
+                timeline,
+                layout,
+            }
+            .checked()
+        });
+        let unsound = |what| Error::format(format!("the stream cannot be indexed: bad {what}"));
+        Ok((table.map_err(unsound)?, repairs))
     }
 }

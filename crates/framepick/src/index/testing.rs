@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::description::Description;
-use super::table::{Contents, EntryPoint, IndexKind, Table};
+use super::map::{EntryPoint, Map};
+use super::table::{IndexKind, Table};
 use super::timeline::Timeline;
 use crate::container::{Access, PacketList, PacketNo, PacketRecord};
 
 /// `count` frames at 10 a second, stored as shown, with an entry point every `group` frames.
-pub(crate) fn contents(count: u32, group: u32) -> Contents {
+pub(crate) fn map(count: u32, group: u32) -> Map {
     let record = |at| PacketRecord {
         position: u64::from(at) * 1000,
         size: 1000,
@@ -21,8 +22,25 @@ pub(crate) fn contents(count: u32, group: u32) -> Contents {
         frame,
         preamble: 0,
     };
-    Contents {
+    Map {
         kind: IndexKind::Scanned,
+        packets: Arc::new(PacketList::new(
+            Access::Direct,
+            (0..count).map(record).collect(),
+        )),
+        frames: (0..count).map(PacketNo).collect(),
+        lost: Vec::new(),
+        entries: (0..count).step_by(group as usize).map(entry).collect(),
+        preambles: vec![Vec::new()],
+        starts_cleanly: true,
+        config_in_band: false,
+        inverse: Default::default(),
+    }
+}
+
+pub(crate) fn table(map: Map) -> Table {
+    let count = map.frames.len() as u32;
+    Table {
         stream: 0,
         description: Description {
             codec: "h264".into(),
@@ -40,19 +58,6 @@ pub(crate) fn contents(count: u32, group: u32) -> Contents {
             ticks: (0..count.into()).collect(),
             end: count.into(),
         },
-        packets: Arc::new(PacketList::new(
-            Access::Direct,
-            (0..count).map(record).collect(),
-        )),
-        frames: (0..count).map(PacketNo).collect(),
-        lost: Vec::new(),
-        entries: (0..count).step_by(group as usize).map(entry).collect(),
-        preambles: vec![Vec::new()],
-        starts_cleanly: true,
-        config_in_band: false,
+        layout: map.into_layout().unwrap(),
     }
-}
-
-pub(crate) fn table(contents: Contents) -> Table {
-    Table::new(contents).unwrap()
 }

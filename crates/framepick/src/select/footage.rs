@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::container::PacketNo;
-use crate::index::{Table, Timeline};
+use crate::index::{Layout, Table, Timeline};
 
 /// No codec shows a picture further than this from its place in storage.
 pub(super) const LONGEST_REORDERING: usize = 16;
@@ -48,27 +48,32 @@ impl Footage for Arc<Table> {
     }
 
     fn is_lost(&self, frame: usize) -> bool {
-        Table::is_lost(self, frame)
+        matches!(&self.layout, Layout::Mapped(map) if map.is_lost(frame))
     }
 
     fn group_start(&self, frame: usize) -> usize {
-        self.entries[self.entry_for(frame)].frame as usize
+        self.keyframe_for(frame)
     }
 
     fn packets_for(&self, frame: usize) -> Range<usize> {
-        // An estimate has no packets, so there frames stand in for them.
-        if self.frames.is_empty() {
-            return self.group_start(frame)..frame + 1;
+        match &self.layout {
+            Layout::Mapped(map) => {
+                map.entries[map.entry_for(frame)].packet.at()..map.end_of(frame).at()
+            }
+            // An estimate has no packets, so there frames stand in for them.
+            Layout::Estimated { .. } => self.group_start(frame)..frame + 1,
         }
-        self.entries[self.entry_for(frame)].packet.at()..self.end_of(frame).at()
     }
 
     /// So does a picture that is stored after the one shown before it, and after one shown later.
     fn looks_disposable(&self, packet: usize) -> bool {
         let packet = PacketNo(packet as u32);
-        self.frames_of(packet).next().is_some_and(|frame| {
-            let mut later = self.frames[frame + 1..].iter().take(LONGEST_REORDERING);
-            frame > 0 && self.frames[frame - 1] < packet && later.any(|&other| other < packet)
+        let Layout::Mapped(map) = &self.layout else {
+            return false;
+        };
+        map.frames_of(packet).next().is_some_and(|frame| {
+            let mut later = map.frames[frame + 1..].iter().take(LONGEST_REORDERING);
+            frame > 0 && map.frames[frame - 1] < packet && later.any(|&other| other < packet)
         })
     }
 }

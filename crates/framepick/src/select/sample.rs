@@ -237,12 +237,12 @@ fn nearest(sorted: &[usize], target: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::index::testing::{contents, table};
+    use crate::index::testing::{map, table};
 
     fn frames(sample: Sample, count: u32) -> Vec<usize> {
         sample
             .resolve(
-                &std::sync::Arc::new(table(contents(count, 30))),
+                &std::sync::Arc::new(table(map(count, 30))),
                 &Limits::default(),
             )
             .unwrap()

@@ -7,7 +7,7 @@ use super::Video;
 use super::read::{Way, convert, describe, needs_numbers};
 use crate::control::Control;
 use crate::convert::{Output, Recipe};
-use crate::decode::{Ahead, Engine, Shown, Stop, Walker};
+use crate::decode::{Ahead, Engine, Ladder, Route, Shown, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::frames::Frames;
 use crate::pixels::{Pixels, Recycler};
@@ -27,14 +27,23 @@ pub struct FrameIter {
     way: Way,
     frames: Vec<usize>,
     position: usize,
-    supply: ForkGuard<(Arc<Engine>, Supply)>,
+    supply: ForkGuard<Open>,
+    /// The next frame, where it repeats the last one.
+    repeat: Option<Frames>,
 }
 
 type Finish = Arc<dyn Fn(Shown) -> Result<Frames> + Send + Sync>;
 
+/// A supply, and how much was known of the video when it began.
+struct Open {
+    engine: Arc<Engine>,
+    losses: usize,
+    supply: Supply,
+}
+
 enum Supply {
     Ahead(Box<Ahead<Frames>>),
-    Serial(Box<Walker>, Finish),
+    Serial(Box<Ladder>, Finish),
     Batch(VecDeque<Frames>),
 }
 
@@ -69,6 +78,7 @@ impl Video {
             frames,
             position: 0,
             supply: ForkGuard::empty(),
+            repeat: None,
         })
     }
 }
@@ -76,60 +86,83 @@ impl Video {
 impl FrameIter {
     fn produce(&mut self, engine: &Arc<Engine>, control: &Control) -> Result<Frames, Stop> {
         let frame = frame_number(self.frames[self.position] as i64, engine.table.len())?;
-        if engine.table.is_lost(frame) {
-            let stand_in = self.video.with_picture(engine, frame)?;
-            return Ok(self.batch(engine, &[stand_in], control)?.remove(0));
+        if engine.is_lost(frame) {
+            let shown = self.video.step(engine, frame as i64, control)?;
+            return Ok(finisher(engine, self.video.recipe(engine, &self.output)?)(
+                shown,
+            )?);
         }
         // Taken out, so that a failure leaves none behind.
-        let kept = self.supply.slot().take().filter(|(own, supply)| {
-            Arc::ptr_eq(own, engine)
-                && !matches!(supply, Supply::Batch(frames) if frames.is_empty())
+        let kept = self.supply.slot().take().filter(|open| {
+            let is_spent = match &open.supply {
+                Supply::Ahead(ahead) => {
+                    self.repeat.is_none() && ahead.is_outgrown(self.video.threads)
+                }
+                Supply::Serial(..) => false,
+                Supply::Batch(frames) => frames.is_empty(),
+            };
+            Arc::ptr_eq(&open.engine, engine) && open.losses == engine.losses() && !is_spent
         });
-        let mut supply =
-            kept.map_or_else(|| self.start(engine, control), |(_, supply)| Ok(supply))?;
-        let frames = match &mut supply {
-            Supply::Ahead(ahead) => ahead.next(control)?,
-            Supply::Serial(walker, finish) => finish(walker.get(frame, control, drop)?)?,
+        let repeat = self.repeat.take().filter(|_| kept.is_some());
+        let mut open = match kept {
+            Some(open) => open,
+            None => Open {
+                engine: engine.clone(),
+                losses: engine.losses(),
+                supply: self.start(engine, control)?,
+            },
+        };
+        let frames = match &mut open.supply {
+            Supply::Ahead(ahead) => {
+                let frames = repeat.map_or_else(|| ahead.next(control), Ok)?;
+                let repeats = self.frames.get(self.position + 1) == Some(&frame);
+                self.repeat = repeats.then(|| frames.try_clone()).transpose()?;
+                frames
+            }
+            Supply::Serial(ladder, finish) => finish(ladder.get(frame, control)?)?,
             Supply::Batch(frames) => frames
                 .pop_front()
                 .ok_or_else(|| Error::invalid("no frames are left"))?,
         };
-        *self.supply.slot() = Some((engine.clone(), supply));
+        *self.supply.slot() = Some(open);
         Ok(frames)
     }
 
     /// A supply of the frames from here on that have a picture.
     fn start(&self, engine: &Arc<Engine>, control: &Control) -> Result<Supply, Stop> {
         let recipe = self.video.recipe(engine, &self.output)?;
-        let frame_bytes = recipe.frame_bytes();
-        if self.way == Way::Serial {
-            return Ok(Supply::Serial(
-                Box::new(Walker::reference(engine)),
-                finisher(engine, recipe),
-            ));
-        }
-        let table = &engine.table;
-        let rest = &self.frames[self.position..];
+        let (frame_bytes, rest) = (recipe.frame_bytes(), &self.frames[self.position..]);
         let wanted = rest
             .iter()
             .copied()
-            .take_while(|&frame| frame < table.len())
-            .filter(|&frame| !table.is_lost(frame));
-        if engine.is_estimated() || !rest.is_sorted_by(|a, b| a < b) {
-            let batch: Vec<_> = wanted
-                .take((BATCH_BYTES / frame_bytes).clamp(1, 4096))
-                .collect();
-            return Ok(Supply::Batch(self.batch(engine, &batch, control)?.into()));
-        }
-        let threads = self.video.threads.lease().threads;
-        let ahead = Ahead::new(
-            engine,
-            &wanted.collect::<Vec<_>>(),
-            threads,
-            frame_bytes,
-            finisher(engine, recipe),
-        )?;
-        Ok(Supply::Ahead(Box::new(ahead)))
+            .take_while(|&frame| frame < engine.table.len())
+            .filter(|&frame| !engine.is_lost(frame));
+        Ok(match &engine.route {
+            _ if self.way == Way::Serial => Supply::Serial(
+                Box::new(Ladder::serial(engine.packets()?)?),
+                finisher(engine, recipe),
+            ),
+            Route::ByPacket(stream) if rest.is_sorted() => {
+                let (mut wanted, threads) = (
+                    wanted.collect::<Vec<_>>(),
+                    self.video.threads.lease().threads,
+                );
+                wanted.dedup();
+                Supply::Ahead(Box::new(Ahead::new(
+                    stream,
+                    &wanted,
+                    threads,
+                    frame_bytes,
+                    finisher(engine, recipe),
+                )?))
+            }
+            _ => {
+                let batch: Vec<_> = wanted
+                    .take((BATCH_BYTES / frame_bytes).clamp(1, 4096))
+                    .collect();
+                Supply::Batch(self.batch(engine, &batch, control)?.into())
+            }
+        })
     }
 
     fn batch(
@@ -156,7 +189,7 @@ fn finisher(engine: &Arc<Engine>, recipe: Recipe) -> Finish {
     let (engine, recycler) = (engine.clone(), Arc::new(Recycler::new()));
     Arc::new(move |shown| {
         let mut pixels = Pixels::recycled(recipe.frame_bytes(), &recycler)?;
-        let outcome = convert(&engine, &recipe, &shown, &mut pixels)?;
+        let outcome = convert(&recipe, &shown, &mut pixels)?;
         Ok(Frames::new(pixels, &recipe, describe(&engine, &[outcome])))
     })
 }

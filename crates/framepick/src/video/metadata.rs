@@ -94,10 +94,9 @@ impl Metadata {
         // These are sums over the fragments, which opening with a saved index does not read.
         let (header_fps, header_duration, bit_rate) = if container.is_fragmented && duration > 0.0 {
             let (tick, per) = timeline.time_base;
-            let sizes = table
-                .packets
-                .records
-                .iter()
+            let stream = engine.packets().into_iter();
+            let sizes = stream
+                .flat_map(|stream| &stream.map.packets.records)
                 .map(|record| f64::from(record.size));
             (
                 Some(count * f64::from(per) / (timeline.end as f64 * f64::from(tick))),

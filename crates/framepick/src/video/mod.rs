@@ -6,11 +6,12 @@ mod metadata;
 mod open;
 mod read;
 mod report;
+mod retry;
 mod shares;
 mod verify;
 mod watch;
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
@@ -23,7 +24,7 @@ use watch::Watch;
 
 use crate::control::{Control, Stats, add_reason};
 use crate::decode::{Engine, Stepper, Stop};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::index::{Fingerprint, Index};
 use crate::options::Options;
 use crate::select::Selection;
@@ -45,6 +46,8 @@ struct Shared {
     options: Options,
     /// Replaced when a read proves the index wrong.
     engine: ArcSwap<Engine>,
+    /// The process, if any, in which a thread is making a surer index.
+    indexing_process: AtomicU32,
     fingerprint: ArcSwapOption<Fingerprint>,
     /// Only ever tried.
     stepper: Mutex<Option<Stepper>>,
@@ -154,30 +157,9 @@ impl Video {
     fn call_under<T>(
         &self,
         control: &Control,
-        mut work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
+        work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
     ) -> Result<(T, Stats)> {
-        let outcome = loop {
-            let engine = self.engine();
-            match work(&engine, control) {
-                Ok(value) => break Ok(value),
-                Err(Stop::Failed(error)) => break Err(error),
-                Err(Stop::Doubt(cause)) => break Err(undecodable(&cause)),
-                // Another thread has already replaced the index.
-                Err(Stop::WrongIndex(..)) if !Arc::ptr_eq(&engine, &self.engine()) => {}
-                Err(Stop::WrongIndex(cause, packet)) => {
-                    control.note_fallback(format!("indexed again: {cause}"));
-                    match engine.improved(packet, self.threads, control) {
-                        Ok(Some(better)) => drop(
-                            self.shared
-                                .engine
-                                .compare_and_swap(&engine, Arc::new(better)),
-                        ),
-                        Ok(None) => break Err(undecodable(cause)),
-                        Err(error) => break Err(error),
-                    }
-                }
-            }
-        };
+        let outcome = self.retrying(control, work);
         let stats = self.record(control);
         outcome
             .map(|value| (value, stats))
@@ -203,12 +185,6 @@ impl Video {
         }
         stats
     }
-}
-
-fn undecodable(cause: &str) -> Error {
-    Error::format(format!(
-        "decoding does not give what it gave when indexing ({cause}); the file or the decoder has changed"
-    ))
 }
 
 impl std::fmt::Debug for Video {

@@ -10,9 +10,9 @@ use crate::container::Container;
 use crate::control::Control;
 use crate::decode::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::{Fingerprint, Index, IndexKind, build};
+use crate::index::{Fingerprint, Index, IndexKind, Seek, build};
 use crate::limits::Limits;
-use crate::options::{IndexSource, Options, Seek};
+use crate::options::{IndexSource, Options};
 use crate::source::Source;
 use crate::threads::ThreadCap;
 
@@ -43,6 +43,7 @@ impl Video {
             options,
             engine: ArcSwap::from_pointee(engine),
             fingerprint: ArcSwapOption::from_pointee(fingerprint),
+            indexing_process: Default::default(),
             stepper: Default::default(),
             pictures_decoded: Default::default(),
             bytes_read: Default::default(),

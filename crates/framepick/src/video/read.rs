@@ -1,15 +1,14 @@
 //! Reading frames into memory.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use framepick_ffmpeg::Plane;
 
 use super::Video;
 use super::metadata::geometry;
-use crate::container::PacketNo;
 use crate::control::{Control, lock};
 use crate::convert::{Batch, Converter, Output, Place, Places, Recipe};
-use crate::decode::{Engine, Shown, Stepper, Stop, Walker, decode_all};
+use crate::decode::{Engine, Ladder, Shown, Stepper, Stop, decode_all};
 use crate::error::{Error, ErrorKind, Result};
 use crate::frames::{FrameInfo, Frames};
 use crate::options::OnDamage;
@@ -88,7 +87,7 @@ impl Video {
             let outcome = Places::of_result(&recipe, batch, &mut pixels).fill(
                 &recipe,
                 &[0],
-                |place| convert_to(engine, &recipe, &shown, place),
+                |place| convert_to(&recipe, &shown, place),
                 || control.check(),
             )?;
             Ok(Frames::new(pixels, &recipe, describe(engine, &[outcome])))
@@ -101,10 +100,6 @@ impl Video {
     pub fn planes(&self, number: i64) -> Result<Vec<Plane>> {
         let planes = self.call(|engine, control| {
             let picture = self.step(engine, number, control)?.picture;
-            engine
-                .container
-                .limits
-                .check_picture(picture.width(), picture.height())?;
             Ok(picture.copy_planes().map_err(Error::from)?)
         });
         Ok(planes?.0)
@@ -117,12 +112,32 @@ impl Video {
         control: &Control,
     ) -> Result<Shown, Stop> {
         let frame = self.with_picture(engine, frame_number(number, engine.table.len())?)?;
-        let Ok(mut kept) = self.shared.stepper.try_lock() else {
-            return Stepper::new(engine, 0).get_alone(frame, self.threads, control);
-        };
+        match self.stepper(engine).as_deref_mut() {
+            Some(Some(stepper)) => stepper.get(frame, self.threads, control),
+            _ => Stepper::new(engine, 0).get_alone(frame, self.threads, control),
+        }
+    }
+
+    /// Serves the first of `wanted` by stepping, if the read is part of a loop. Returns how many.
+    fn step_through(
+        &self,
+        engine: &Arc<Engine>,
+        wanted: &[usize],
+        control: &Control,
+        accept: &dyn Fn(Shown) -> Result<()>,
+    ) -> Result<usize, Stop> {
+        match self.stepper(engine).as_deref_mut() {
+            Some(Some(stepper)) => stepper.follow(wanted, self.threads, control, accept),
+            _ => Ok(0),
+        }
+    }
+
+    /// `None` while another thread has it.
+    fn stepper(&self, engine: &Arc<Engine>) -> Option<MutexGuard<'_, Option<Stepper>>> {
+        let mut kept = self.shared.stepper.try_lock().ok()?;
         kept.take_if(|stepper| !Arc::ptr_eq(&stepper.engine, engine));
-        kept.get_or_insert_with(|| Stepper::new(engine, self.shared.options.cache_bytes))
-            .get(frame, self.threads, control)
+        kept.get_or_insert_with(|| Stepper::new(engine, self.shared.options.cache_bytes));
+        Some(kept)
     }
 
     pub(super) fn recipe(&self, engine: &Engine, output: &Output) -> Result<Recipe> {
@@ -131,20 +146,19 @@ impl Video {
 
     /// The frame itself, or its stand-in if it has no picture.
     pub(super) fn with_picture(&self, engine: &Engine, frame: usize) -> Result<usize> {
-        let table = &engine.table;
-        if table.is_lost(frame) && self.shared.options.on_damage == OnDamage::Raise {
-            return Err(Error::new(
-                ErrorKind::DamagedFrame,
-                format!("frame {frame} is too damaged to give a picture"),
-            ));
-        }
-        let outwards = (0..table.len())
+        let is_lenient = self.shared.options.on_damage == OnDamage::Nearest;
+        let count = engine.table.len();
+        let outwards = (0..if is_lenient { count } else { 1 })
             .flat_map(|distance| [frame.checked_sub(distance), Some(frame + distance)]);
-        // An index always has a frame with a picture.
-        Ok(outwards
+        outwards
             .flatten()
-            .find(|&near| near < table.len() && !table.is_lost(near))
-            .unwrap_or(frame))
+            .find(|&near| near < count && !engine.is_lost(near))
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::DamagedFrame,
+                    format!("frame {frame} is too damaged to give a picture"),
+                )
+            })
     }
 
     pub(super) fn wanted(&self, engine: &Engine, selection: &Selection) -> Result<Vec<usize>> {
@@ -223,7 +237,7 @@ impl Video {
         let accept = |shown: Shown| {
             let from = |frame| by_frame.partition_point(|&at| frames[at] < frame);
             let own = &by_frame[from(shown.frame)..from(shown.frame + 1)];
-            let write = |place: &mut Place| convert_to(engine, recipe, &shown, place);
+            let write = |place: &mut Place| convert_to(recipe, &shown, place);
             let outcome = places.fill(recipe, own, write, || control.check())?;
             let mut outcomes = lock(&outcomes);
             own.iter().for_each(|&at| outcomes[at] = outcome);
@@ -231,13 +245,11 @@ impl Video {
         };
         let wanted = distinct(frames);
         match way {
-            Way::Planned => decode_all(engine, &wanted, self.threads, control, &accept)?,
-            Way::Serial => {
-                let mut walker = Walker::reference(engine);
-                for frame in wanted {
-                    accept(walker.get(frame, control, drop)?)?;
-                }
+            Way::Planned => {
+                let stepped = self.step_through(engine, &wanted, control, &accept)?;
+                decode_all(engine, &wanted[stepped..], self.threads, control, &accept)?
             }
+            Way::Serial => Ladder::serial(engine.packets()?)?.get_all(&wanted, control, &accept)?,
         }
         Ok(std::mem::take(&mut lock(&outcomes)))
     }
@@ -263,13 +275,10 @@ fn result_bytes(engine: &Engine, recipe: &Recipe, batch: Batch) -> Result<usize>
 
 /// A serial decode counts frames, which an estimate cannot vouch for.
 pub(super) fn needs_numbers(engine: &Engine, way: Way) -> Result<(), Stop> {
-    if way == Way::Serial && engine.is_estimated() {
-        return Err(Stop::WrongIndex(
-            "a serial decode needs true frame numbers",
-            PacketNo(0),
-        ));
+    match way {
+        Way::Serial => engine.packets().map(drop),
+        Way::Planned => Ok(()),
     }
-    Ok(())
 }
 
 pub(super) fn distinct(frames: &[usize]) -> Vec<usize> {
@@ -279,25 +288,11 @@ pub(super) fn distinct(frames: &[usize]) -> Vec<usize> {
     frames
 }
 
-pub(super) fn convert(
-    engine: &Engine,
-    recipe: &Recipe,
-    shown: &Shown,
-    into: &mut [u8],
-) -> Result<Outcome> {
-    convert_to(engine, recipe, shown, &mut into.into())
+pub(super) fn convert(recipe: &Recipe, shown: &Shown, into: &mut [u8]) -> Result<Outcome> {
+    convert_to(recipe, shown, &mut into.into())
 }
 
-fn convert_to(
-    engine: &Engine,
-    recipe: &Recipe,
-    shown: &Shown,
-    into: &mut Place,
-) -> Result<Outcome> {
-    engine
-        .container
-        .limits
-        .check_picture(shown.picture.width(), shown.picture.height())?;
+fn convert_to(recipe: &Recipe, shown: &Shown, into: &mut Place) -> Result<Outcome> {
     let mut converter = CONVERTERS.take(|_| true).unwrap_or_default();
     converter.convert(recipe, &shown.picture, into)?;
     CONVERTERS.put(converter, MOST_IDLE_CONVERTERS);

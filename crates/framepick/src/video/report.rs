@@ -1,14 +1,13 @@
 //! The plan for a request, as callers see it.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use framepick_bitstream::{Keep, Verdict};
 
 use super::Video;
 use super::read::distinct;
-use crate::control::Control;
-use crate::decode::{Engine, Pruned, Stop, note_doubt};
+use crate::container::PacketNo;
+use crate::decode::{Packets, Route, forecast};
 use crate::error::{Error, Result};
 use crate::plan::{self, most_useful_threads, runs_for};
 use crate::select::Selection;
@@ -24,8 +23,9 @@ pub struct Plan {
     pub keyframes: Vec<usize>,
     /// The stretches to decode, in storage order.
     pub runs: Vec<Run>,
-    /// The pictures to decode. It equals [`Stats::pictures_decoded`](crate::Stats) when nothing
-    /// falls back.
+    /// The pictures to decode. It equals [`Stats::pictures_decoded`](crate::Stats), unless
+    /// decoding finds damage that the headers do not show, or the read is part of a loop that
+    /// steps.
     pub pictures: u64,
     /// The bytes to read.
     pub bytes: u64,
@@ -58,28 +58,24 @@ impl Video {
     /// Plans a read. It reads the headers of the groups concerned, and decodes nothing.
     pub fn plan(&self, selection: &Selection) -> Result<Plan> {
         let (plan, stats) = self.call(|engine, control| {
-            if engine.is_estimated() {
+            let Route::ByPacket(stream) = &engine.route else {
                 return Err(Error::invalid(
                     "an estimated index has no packets to plan with; use exact seeking",
                 )
                 .into());
-            }
+            };
             let (table, wanted) = (&engine.table, distinct(&self.wanted(engine, selection)?));
-            let planned = runs_for(table, &wanted);
-            let mut fetcher = engine.fetcher();
-            let _fetching = engine.prefetch(planned.iter(), control);
-            let mut runs = Vec::new();
+            let planned = runs_for(&stream.map, &wanted);
+            let mut fetcher = stream.fetcher();
+            let _fetching = stream.prefetch(planned.iter(), control);
+            let is_pruned_first = stream.prunes_first(&planned, self.threads.most);
+            let (mut runs, mut loads) = (Vec::new(), Vec::new());
             for run in &planned {
-                let pruned = engine.fast_start(run.entry).map_err(Stop::Doubt);
-                let verdicts = match pruned.and_then(|inspector| {
-                    Pruned::new(engine, run, inspector, &mut fetcher, control)
-                }) {
-                    Ok(pruned) => pruned.verdicts,
-                    Err(stop) => unpruned(stop, run, control)?,
-                };
-                runs.push(report(engine, run, &verdicts));
+                let verdicts = forecast(stream, run, &mut fetcher, control)?;
+                loads.push(stream.load(run, is_pruned_first.then_some(&verdicts)));
+                runs.push(report(stream, run, &verdicts));
             }
-            for phase in engine.schedule(&planned, self.threads.most) {
+            for phase in stream.schedule(&loads, self.threads.most) {
                 for (&run, &threads) in phase.runs.iter().zip(&phase.lanes) {
                     runs[run].threads = threads.min(most_useful_threads(planned[run].len()));
                 }
@@ -106,35 +102,19 @@ impl Video {
     }
 }
 
-fn unpruned(stop: Stop, run: &plan::Run, control: &Control) -> Result<Vec<Verdict>, Stop> {
-    let Stop::Doubt(reason) = stop else {
-        return Err(stop);
-    };
-    note_doubt(&reason, control);
-    Ok(vec![
-        Verdict {
-            keep: Keep::All,
-            pictures: 1,
-            shows_frame: true
-        };
-        run.len()
-    ])
-}
-
-fn report(engine: &Arc<Engine>, run: &plan::Run, verdicts: &[Verdict]) -> Run {
+fn report(stream: &Packets, run: &plan::Run, verdicts: &[Verdict]) -> Run {
+    let packets = run.packets.start..PacketNo::new(run.packets.start.at() + verdicts.len());
     let frames = |is_decoded: bool| {
-        let packets = run
-            .each_packet()
-            .zip(verdicts)
-            .filter(|(_, verdict)| (verdict.keep != Keep::Nothing) == is_decoded);
+        let all = packets.start.until(packets.end).zip(verdicts);
+        let chosen = all.filter(|(_, verdict)| (verdict.keep != Keep::Nothing) == is_decoded);
         distinct(
-            &packets
-                .flat_map(|(packet, _)| engine.table.frames_of(packet))
+            &chosen
+                .flat_map(|(packet, _)| stream.map.frames_of(packet))
                 .collect::<Vec<_>>(),
         )
     };
     Run {
-        packets: run.packets.start.at()..run.packets.end.at(),
+        packets: packets.start.at()..packets.end.at(),
         wanted: run.wanted.clone(),
         decoded: frames(true),
         skipped: frames(false),
@@ -142,15 +122,15 @@ fn report(engine: &Arc<Engine>, run: &plan::Run, verdicts: &[Verdict]) -> Run {
             .iter()
             .map(|verdict| u64::from(verdict.pictures))
             .sum(),
-        bytes: engine
-            .table
+        bytes: stream
+            .map
             .packets
-            .byte_ranges(run.packets.clone())
+            .byte_ranges(packets)
             .iter()
             .map(|range| {
                 range
                     .end
-                    .min(engine.container.bytes.len())
+                    .min(stream.container.bytes.len())
                     .saturating_sub(range.start)
             })
             .sum(),

@@ -6,11 +6,12 @@ use std::sync::Mutex;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Video;
-use super::read::{Way, distinct, needs_numbers};
+use super::read::{convert, distinct};
 use crate::control::{Stage, lock};
-use crate::decode::{Shown, Stepper, Walker, decode_all};
+use crate::convert::{Output, Recipe};
+use crate::decode::{Engine, Ladder, Shown, Stepper, decode_all};
 use crate::error::Result;
-use crate::index::Table;
+use crate::pixels::Pixels;
 
 /// How many frames are also asked for alone.
 const LONE_FRAMES: usize = 24;
@@ -32,36 +33,37 @@ pub struct Verification {
 }
 
 impl Video {
-    /// Decodes the video serially, then by many planned requests, and compares the planes.
+    /// Decodes the video serially, then by many planned requests, and compares both the planes and
+    /// the RGB made from them.
     pub fn verify(&self) -> Result<Verification> {
         let (verification, stats) = self.call(|engine, control| {
-            needs_numbers(engine, Way::Serial)?;
-            let table = &engine.table;
-            let (mut walker, mut hashes, mut damaged) =
-                (Walker::reference(engine), vec![0; table.len()], Vec::new());
-            for (frame, slot) in hashes.iter_mut().enumerate() {
-                let shown = (!table.is_lost(frame))
-                    .then(|| walker.get(frame, control, drop))
-                    .transpose()?;
-                damaged.extend(
-                    shown
-                        .as_ref()
-                        .is_none_or(|shown| shown.damaged)
-                        .then_some(frame),
-                );
-                *slot = shown.as_ref().map_or(Ok(0), hash)?;
-                control.progress(Stage::Verifying, frame as u64 + 1, table.len() as u64);
-            }
-            walker.check_end(control)?;
+            let mut serial = Ladder::serial(engine.packets()?)?;
+            let (table, recipe) = (&engine.table, self.recipe(engine, &Output::default())?);
+            let mut damaged: Vec<_> = (0..table.len())
+                .filter(|&frame| engine.is_lost(frame))
+                .collect();
+            let everything: Vec<_> = (0..table.len())
+                .filter(|&frame| !engine.is_lost(frame))
+                .collect();
+            let seen = Mutex::new(vec![(0, false); table.len()]);
+            serial.get_all(&everything, control, &|shown| {
+                lock(&seen)[shown.frame] = (hash(&recipe, &shown)?, shown.damaged);
+                control.progress(Stage::Verifying, shown.frame as u64 + 1, table.len() as u64);
+                Ok(())
+            })?;
+            serial.check_end(control)?;
+            let seen = std::mem::take(&mut *lock(&seen));
+            damaged.extend(everything.iter().filter(|&&frame| seen[frame].1));
+            damaged.sort_unstable();
 
             let mismatches = Mutex::new(BTreeSet::new());
             let compare = |shown: Shown| {
-                if hash(&shown)? != hashes[shown.frame] {
+                if (hash(&recipe, &shown)?, shown.damaged) != seen[shown.frame] {
                     lock(&mismatches).insert(shown.frame);
                 }
                 Ok(())
             };
-            let requests = requests(table);
+            let requests = requests(engine);
             for wanted in &requests {
                 decode_all(engine, wanted, self.threads, control, &compare)?;
             }
@@ -70,7 +72,7 @@ impl Video {
             for frame in middle
                 .clone()
                 .chain(middle.rev())
-                .filter(|&frame| !table.is_lost(frame))
+                .filter(|&frame| !engine.is_lost(frame))
             {
                 compare(stepper.get(frame, self.threads, control)?)?;
             }
@@ -91,8 +93,8 @@ impl Video {
 }
 
 /// Every frame, every keyframe and its neighbours, a few strides, and some frames alone.
-fn requests(table: &Table) -> Vec<Vec<usize>> {
-    let (count, keyframes) = (table.len(), table.keyframes());
+fn requests(engine: &Engine) -> Vec<Vec<usize>> {
+    let (count, keyframes) = (engine.table.len(), engine.table.keyframes());
     let near_keyframes = |offset: isize| {
         keyframes
             .iter()
@@ -108,15 +110,17 @@ fn requests(table: &Table) -> Vec<Vec<usize>> {
     requests.extend((0..lone).map(|nth| vec![count - 1 - nth * count / lone]));
     for request in &mut requests {
         *request = distinct(request);
-        request.retain(|&frame| frame < count && !table.is_lost(frame));
+        request.retain(|&frame| frame < count && !engine.is_lost(frame));
     }
     requests.retain(|request| !request.is_empty());
     requests
 }
 
-fn hash(shown: &Shown) -> Result<u64> {
+fn hash(recipe: &Recipe, shown: &Shown) -> Result<u64> {
     let mut hasher = Xxh3::new();
-    hasher.update(&[shown.damaged.into()]);
+    let mut pixels = Pixels::new(recipe.frame_bytes())?;
+    convert(recipe, shown, &mut pixels)?;
+    hasher.update(&pixels);
     shown
         .picture
         .copy_planes()?

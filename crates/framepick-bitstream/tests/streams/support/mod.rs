@@ -117,7 +117,7 @@ impl Clip {
             }
         }
         let name: &String = &probe["codec_name"];
-        let codec = Codec::from_ffmpeg_name(name).expect("a listed codec");
+        let codec = Codec::from_ffmpeg_name(name);
         Self {
             codec,
             extradata,

@@ -3,23 +3,35 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use super::approximate::Seeker;
-use super::{Engine, Shown, Stop, Walker, decode_all};
+use super::decode_all;
 use crate::control::{Control, lock};
+use crate::decode::approximate::Seeker;
+use crate::decode::{Engine, Ladder, Route, Shown, Stop};
+use crate::error::{Error, Result};
 use crate::threads::ThreadCap;
 
 /// A request within this many frames of the last one is a step, and more are likely to follow.
 const STEP: usize = 64;
+/// A read within this many frames of the last one goes on from it, whatever the groups.
+const NEXT: usize = 2;
+/// So many reads in a row that go on from one another are a loop, and no accident.
+const LOOP: usize = 2;
 /// Until a step goes backwards, old pictures are unlikely to be wanted, and keeping them would make
 /// the decoder allocate for every new one.
 const KEPT_GOING_FORWARDS: usize = 4;
 
 pub(crate) struct Stepper {
     pub engine: Arc<Engine>,
-    walker: Walker,
-    seeker: Seeker,
+    cursor: Cursor,
     cache: Cache,
     last: Option<usize>,
+    /// How many reads in a row have gone on from the one before.
+    streak: usize,
+}
+
+enum Cursor {
+    ByPacket(Box<Ladder>),
+    ByTime(Box<Seeker>),
 }
 
 struct Cache {
@@ -74,11 +86,49 @@ impl Stepper {
         };
         Self {
             engine: engine.clone(),
-            walker: Walker::new(engine),
-            seeker: Seeker::new(engine),
+            cursor: match &engine.route {
+                Route::ByPacket(stream) => Cursor::ByPacket(Box::new(Ladder::new(stream))),
+                Route::ByTime => Cursor::ByTime(Box::new(Seeker::new(engine))),
+            },
+            streak: 0,
             cache,
             last: None,
         }
+    }
+
+    /// Takes note of a read of these ascending frames. If it is part of a loop, steps through those
+    /// of its first group, which a plan would start again. Returns how many it gave to `accept`.
+    pub(crate) fn follow(
+        &mut self,
+        wanted: &[usize],
+        threads: ThreadCap,
+        control: &Control,
+        accept: &dyn Fn(Shown) -> Result<()>,
+    ) -> Result<usize, Stop> {
+        let (Some(&first), table) = (wanted.first(), &self.engine.table) else {
+            return Ok(0);
+        };
+        let keyframe = table.keyframe_for(first);
+        let goes_on = |last: usize| match first.checked_sub(last) {
+            Some(ahead) => ahead <= NEXT || (ahead <= STEP && last >= keyframe),
+            None => wanted.len() == 1 && last - first <= NEXT,
+        };
+        self.streak = if self.last.is_some_and(goes_on) {
+            self.streak + 1
+        } else {
+            0
+        };
+        let in_group = wanted.partition_point(|&frame| table.keyframe_for(frame) == keyframe);
+        let steps = if self.streak >= LOOP && in_group <= STEP {
+            in_group
+        } else {
+            0
+        };
+        for &frame in &wanted[..steps] {
+            accept(self.get(frame, threads, control)?)?;
+        }
+        self.last = wanted.last().copied();
+        Ok(steps)
     }
 
     /// `frame` must have a picture.
@@ -94,20 +144,18 @@ impl Stepper {
         }
         let table = &self.engine.table;
         let is_step = |last: usize| {
-            last.abs_diff(frame) <= STEP || table.entry_for(last) == table.entry_for(frame)
+            last.abs_diff(frame) <= STEP || table.keyframe_for(last) == table.keyframe_for(frame)
         };
-        let shown = match last {
-            Some(last) if frame < last && last - frame <= STEP => {
+        let goes_forwards = last.map_or(frame == 0, |last| last <= frame && is_step(last));
+        let shown = match &mut self.cursor {
+            _ if last.is_some_and(|last| frame < last && last - frame <= STEP) => {
                 self.fill_backwards(frame, threads, control)?
             }
-            _ if self.engine.is_estimated() => self.seeker.get(frame, control)?,
-            _ if self.walker.is_on_the_way_to(frame)
-                || last.map_or(frame == 0, |last| last < frame && is_step(last)) =>
-            {
-                self.walker
-                    .get(frame, control, |shown| self.cache.insert(shown, frame))?
+            Cursor::ByTime(seeker) => seeker.get(frame, control)?,
+            Cursor::ByPacket(ladder) if goes_forwards || ladder.is_on_the_way_to(frame) => {
+                ladder.step_to(frame, control, |shown| self.cache.insert(shown, frame))?
             }
-            _ => self.get_alone(frame, threads, control)?,
+            Cursor::ByPacket(_) => self.get_alone(frame, threads, control)?,
         };
         self.cache.insert(shown.clone(), frame);
         Ok(shown)
@@ -120,7 +168,7 @@ impl Stepper {
         threads: ThreadCap,
         control: &Control,
     ) -> Result<Shown, Stop> {
-        self.decode(&[frame], threads, control)
+        self.decode(&self.engine.clone(), &[frame], threads, control)
     }
 
     /// Decodes as much of the group up to `frame` as the cache can hold.
@@ -130,39 +178,44 @@ impl Stepper {
         threads: ThreadCap,
         control: &Control,
     ) -> Result<Shown, Stop> {
-        let table = self.engine.table.clone();
+        let (engine, keyframe) = (&self.engine, self.engine.table.keyframe_for(frame));
         self.cache.most = usize::MAX;
         let room = (self.cache.budget / self.cache.picture_bytes).max(1);
-        let first = (table.entries[table.entry_for(frame)].frame as usize)
-            .max((frame + 1).saturating_sub(room));
-        // An estimate may know no keyframe but the first.
-        let first = if self.engine.is_estimated() {
-            first.max(frame.saturating_sub(STEP))
-        } else {
-            first
+        let (first, route) = match &engine.route {
+            // A decoder that outlived this would keep the memory of every picture that it made.
+            Route::ByPacket(stream) => (keyframe, Route::ByPacket(stream.with_shared_memory())),
+            // An estimate may know no keyframe but the first.
+            Route::ByTime => (keyframe.max(frame.saturating_sub(STEP)), Route::ByTime),
         };
+        let first = first.max((frame + 1).saturating_sub(room));
         let is_needed = |&earlier: &usize| {
-            !table.is_lost(earlier) && !self.cache.pictures.contains_key(&earlier)
+            !engine.is_lost(earlier) && !self.cache.pictures.contains_key(&earlier)
         };
-        let wanted: Vec<_> = (first..=frame).filter(is_needed).collect();
+        let wanted: Vec<_> = (first..frame).filter(is_needed).chain([frame]).collect();
         // Beforehand, since a decoder's memory is freed only with the last of its pictures.
         self.cache.make_room(wanted.len(), first.midpoint(frame));
-        let shown = self.decode(&wanted, threads, control);
-        // They would keep the memory of every picture that the cache lets go.
-        while self.engine.idle_decoders.take(|_| true).is_some() {}
-        shown
+        self.decode(
+            &Engine {
+                route,
+                ..(*self.engine).clone()
+            },
+            &wanted,
+            threads,
+            control,
+        )
     }
 
     /// Returns the last of `wanted`, and caches the others.
     fn decode(
         &mut self,
+        engine: &Engine,
         wanted: &[usize],
         threads: ThreadCap,
         control: &Control,
     ) -> Result<Shown, Stop> {
         let frame = wanted[wanted.len() - 1];
         let (cache, found) = (Mutex::new(&mut self.cache), Mutex::new(None));
-        decode_all(&self.engine, wanted, threads, control, &|shown| {
+        decode_all(engine, wanted, threads, control, &|shown| {
             if shown.frame == frame {
                 *lock(&found) = Some(shown);
             } else {
@@ -172,6 +225,6 @@ impl Stepper {
             Ok(())
         })?;
         let found = lock(&found).take();
-        found.ok_or_else(|| Stop::Doubt("a frame gave no picture".into()))
+        found.ok_or_else(|| Error::format("a frame gave no picture").into())
     }
 }

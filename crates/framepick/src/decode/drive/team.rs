@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use super::ahead::Finish;
 use super::backlog::Backlog;
-use super::fast::FastRun;
-use super::{Engine, Shown, Stop};
-use crate::container::Fetcher;
 use crate::control::Control;
+use crate::decode::{Ladder, Packets, Shown, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::Run;
-use crate::threads::{Crew, Pool};
+use crate::threads::{Crew, Pool, ThreadCap};
 
 /// Finished frames are held up to this much for each thread.
 const RESULT_BYTES_PER_THREAD: usize = 64 << 20;
@@ -79,27 +77,27 @@ enum Item<T> {
 }
 
 pub(super) struct Team<T> {
-    engine: Arc<Engine>,
+    stream: Arc<Packets>,
     finish: Finish<T>,
     shape: Shape,
     backlog: Arc<Backlog<Item<T>>>,
     /// The wanted frames of the runs begun, after the current one.
     begun: VecDeque<Vec<usize>>,
     has_current: bool,
-    fetchers: Arc<Pool<Fetcher>>,
+    ladders: Arc<Pool<Ladder>>,
     crew: Crew,
 }
 
 impl<T: Send + 'static> Team<T> {
-    pub(super) fn new(engine: &Engine, shape: Shape, finish: &Finish<T>) -> Result<Self> {
+    pub(super) fn new(stream: &Packets, shape: Shape, finish: &Finish<T>) -> Result<Self> {
         Ok(Self {
-            engine: Arc::new(engine.with_shared_memory()),
+            stream: stream.with_shared_memory(),
             finish: finish.clone(),
             shape,
             backlog: Arc::new(Backlog::new(shape.budget)),
             begun: VecDeque::new(),
             has_current: false,
-            fetchers: Arc::new(Pool::new()),
+            ladders: Arc::new(Pool::new()),
             crew: Crew::new(shape.lanes)?,
         })
     }
@@ -120,50 +118,50 @@ impl<T: Send + 'static> Team<T> {
         self.begun.pop_front().unwrap_or_default()
     }
 
-    /// The current run's next result. `None` if the run gave up, having said why.
-    pub(super) fn next(&self, control: &Control) -> Result<Option<T>, Stop> {
+    /// The current run's next result.
+    pub(super) fn next(&self, control: &Control) -> Result<T, Stop> {
         match self.backlog.take(control)? {
-            Some(Item::Finished(result)) => Ok(Some(result)),
-            Some(Item::Unfinished(shown)) => Ok(Some((self.finish)(shown)?)),
+            Some(Item::Finished(result)) => Ok(result),
+            Some(Item::Unfinished(shown)) => Ok((self.finish)(shown)?),
             Some(Item::Stopped(stop)) => Err(stop),
-            None => Ok(None),
+            None => Err(Error::new(ErrorKind::Io, "a decoding thread ended unexpectedly").into()),
         }
     }
 
     fn begin(&mut self, run: Run, control: Control) {
         self.begun.push_back(run.wanted.clone());
-        let (engine, finish, fetchers) = (
-            self.engine.clone(),
+        let (stream, finish, ladders) = (
+            self.stream.clone(),
             self.finish.clone(),
-            self.fetchers.clone(),
+            self.ladders.clone(),
         );
         let (shape, queue) = (self.shape, self.backlog.add_queue());
         self.crew.submit(move || {
-            let mut fetcher = fetchers.take(|_| true).unwrap_or_else(|| engine.fetcher());
-            let hand_over = |shown: Shown| {
-                let (bytes, item) = match shape.result_bytes {
-                    Some(bytes) => (bytes, Item::Finished(finish(shown)?)),
-                    None => (shown.picture.memory_bytes(), Item::Unfinished(shown)),
-                };
-                let is_wanted = queue.push(item, bytes.max(LEAST_BYTES));
-                is_wanted
-                    .then_some(())
-                    .ok_or_else(|| Error::new(ErrorKind::Cancelled, "cancelled").into())
+            let mut ladder = ladders
+                .take(|_| true)
+                .unwrap_or_else(|| Ladder::new(&stream));
+            let mut work = || {
+                control.check()?;
+                ladder.begin(run.clone(), None, shape.codec_threads, &control)?;
+                for &frame in &run.wanted {
+                    // Other calls may have the cores while this waits for the reader.
+                    let at_work = ThreadCap::exactly(shape.codec_threads).lease();
+                    let shown = ladder.get(frame, &control)?;
+                    let (bytes, item) = match shape.result_bytes {
+                        Some(bytes) => (bytes, Item::Finished(finish(shown)?)),
+                        None => (shown.picture.memory_bytes(), Item::Unfinished(shown)),
+                    };
+                    drop(at_work);
+                    if !queue.push(item, bytes.max(LEAST_BYTES)) {
+                        break;
+                    }
+                }
+                Ok(())
             };
-            let outcome = control.check().map_err(Stop::from).and_then(|()| {
-                FastRun::deliver(
-                    &engine,
-                    &run,
-                    shape.codec_threads,
-                    &mut fetcher,
-                    &control,
-                    hand_over,
-                )
-            });
-            if let Err(stop) = outcome {
+            if let Err(stop) = work() {
                 queue.push(Item::Stopped(stop), 0);
             }
-            fetchers.put(fetcher, shape.lanes);
+            ladders.put(ladder, shape.lanes);
         });
     }
 }
@@ -177,16 +175,13 @@ impl<T> Drop for Team<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::index::testing::{contents, table};
+    use crate::index::testing::map;
     use crate::plan::runs_for;
 
     const RGB: usize = 1280 * 720 * 3;
 
     fn shape(group: u32, threads: usize) -> Option<(usize, usize, bool)> {
-        let runs = runs_for(
-            &table(contents(9000, group)),
-            &(0..9000).collect::<Vec<_>>(),
-        );
+        let runs = runs_for(&map(9000, group), &(0..9000).collect::<Vec<_>>());
         let shape = Shape::choose(&runs, threads, RGB, RGB / 2)?;
         Some((
             shape.lanes,

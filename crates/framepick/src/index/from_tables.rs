@@ -1,16 +1,18 @@
 //! An index from an MP4's sample tables, without reading its media.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use framepick_bitstream::{Codec, Entry, Inspector, Shows};
+use framepick_bitstream::{Codec, Entry, Shows};
 
 use super::audit::Audit;
 use super::description::Description;
 use super::order::arrange;
 use super::survey::{Seen, Survey};
-use super::table::{IndexKind, Table};
+use super::table::{IndexKind, Layout, Table};
 use super::timeline::Time;
+use crate::codec::Start;
 use crate::container::mp4::{Movie, Sample};
 use crate::container::{Access, Container, Demux, Fetcher, PacketList, PacketNo, PacketRecord};
 use crate::control::Control;
@@ -20,8 +22,8 @@ use crate::error::{Error, Result};
 const CHECKED_PACKETS: usize = 64;
 const CHECKED_BYTES: u64 = 192 << 10;
 
-/// An MPEG-4 picture that is not coded is no longer than this.
-const LARGEST_PLACEHOLDER: u32 = 12;
+/// No sound sample starts with this many zeros, unless its picture is stored as it is.
+const BLANK_BYTES: u32 = 64;
 
 /// Why the tables cannot serve.
 pub(super) enum Refusal {
@@ -73,9 +75,9 @@ pub(super) fn from_tables(
     demux: &mut Demux,
     control: &Control,
 ) -> Result<Table, Refusal> {
-    let inspector = container
-        .inspector()
-        .ok_or("the codec's entry points are not proved")?;
+    if container.codec == Codec::Unproved {
+        return Err("the codec's entry points are not proved".into());
+    }
     let track = movie
         .track(container.stream.id)
         .ok_or("the track's tables are missing")?;
@@ -104,11 +106,12 @@ pub(super) fn from_tables(
         return Err("samples are empty or lie past the end of the file".into());
     }
     // Only their bytes would show that such samples give no frame.
-    let may_show_nothing = |record: &PacketRecord| match container.codec {
-        Some(Codec::Mpeg4) => record.size <= LARGEST_PLACEHOLDER,
-        codec => codec == Some(Codec::Vp8),
-    };
-    if rows.records.iter().any(may_show_nothing) {
+    let silent_up_to = container.codec.traits().silent_up_to;
+    if rows
+        .records
+        .iter()
+        .any(|record| record.size <= silent_up_to)
+    {
         return Err("samples may be placeholders or invisible".into());
     }
     let keys = rows
@@ -137,13 +140,19 @@ pub(super) fn from_tables(
     let ranges = checked
         .iter()
         .flat_map(|packets| survey.packets.byte_ranges(packets.clone()));
-    let _fetching = container.bytes.prefetch(ranges.collect(), control);
+    let last = survey.packets.records[survey.seen.len() - 1];
+    let last_start = last.position..last.position + u64::from(last.size.min(BLANK_BYTES));
+    let _fetching = container
+        .bytes
+        .prefetch(ranges.chain([last_start.clone()]).collect(), control);
+    if ends_blank(container, last_start, control)? {
+        return Err("the last samples are blank, as in an unfinished download".into());
+    }
     let mut fetcher = Fetcher::new(container, &survey.packets);
-    fetcher.keep = true;
+    fetcher.restart(true);
     read_first_packet(
         container,
         &mut survey,
-        inspector,
         fetcher.get(PacketNo(0), checked[0].end, control)?,
         control,
     )?;
@@ -151,22 +160,30 @@ pub(super) fn from_tables(
         .packets
         .records
         .is_sorted_by(|a, b| a.position < b.position);
-    let (contents, repairs) = survey.into_contents(container, IndexKind::Tables, &showings)?;
-    let table = Table::new(repairs.map_or(Ok(contents), Err)?)?;
-    for (entry, packets) in checked.into_iter().enumerate().take(table.entries.len()) {
-        let (mut audit, mut inspector) = (
-            Audit::new(entry),
-            super::inspector_at(container, &table, entry).ok_or("no headers")?,
-        );
+    let (table, repairs) = survey.into_table(container, IndexKind::Tables, &showings)?;
+    let (Layout::Mapped(map), None) = (&table.layout, repairs) else {
+        return Err(repairs.unwrap_or_default().into());
+    };
+    for (entry, packets) in checked.into_iter().enumerate().take(map.entries.len()) {
+        let (mut audit, mut inspector) = (Audit::new(entry), map.start(entry).inspector(container));
         for packet in packets.start.until(packets.end) {
             let facts = inspector.inspect(fetcher.get(packet, packets.end, control)?);
-            audit.check(&table, packet, &facts, &inspector)?;
+            audit.check(map, packet, &facts, &inspector)?;
             if positions_repeat && facts.entry == Entry::Open {
                 return Err("edits jump between open groups".into());
             }
         }
     }
     Ok(table)
+}
+
+/// Such a tail gets no numbers, so the count would be wrong.
+fn ends_blank(container: &Container, last_start: Range<u64>, control: &Control) -> Result<bool> {
+    let mut start = vec![0; (last_start.end - last_start.start) as usize];
+    container
+        .bytes
+        .read_at(last_start.start, &mut start, control)?;
+    Ok(container.stream.codec != "rawvideo" && start.iter().all(|&byte| byte == 0))
 }
 
 fn first_checked_end(survey: &Survey) -> PacketNo {
@@ -186,10 +203,10 @@ fn first_checked_end(survey: &Survey) -> PacketNo {
 fn read_first_packet(
     container: &Arc<Container>,
     survey: &mut Survey,
-    mut inspector: Inspector,
     data: &[u8],
     control: &Control,
 ) -> Result<(), Refusal> {
+    let mut inspector = Start::default().inspector(container);
     survey.config_in_band = inspector.inspect(data).carries_config;
     survey.preambles = vec![inspector.preamble()];
     // A run reads no further than its last frame, so it would never see the order go wrong.

@@ -1,0 +1,291 @@
+//! The one way from a packet to a picture. Another back end would plug in here.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use framepick_bitstream::{Colors, Entry, Facts, Gaps, Inspector, Keep, Lineage, Shows, Verdict};
+use framepick_ffmpeg::{Allocator, ColorTags, Decoder, DecoderSettings, Picture, SideData};
+
+use super::{Start, leads, reconfigure};
+use crate::container::{Container, PacketNo, Parcel};
+use crate::control::Control;
+use crate::error::{Error, ErrorKind, Result};
+
+/// More changes than a decoder holds pictures.
+const REMEMBERED_COLORS: usize = 128;
+
+pub(crate) enum Manner {
+    /// One thread, which goes on through damage as a player does.
+    Tolerant,
+    /// Reports damage as early as it can, and is of no use after that.
+    Strict {
+        threads: usize,
+        allocator: Option<Arc<Allocator>>,
+    },
+    /// A strict decoder that has been reset.
+    Again(Decoder),
+}
+
+/// What came of a packet.
+pub(crate) struct Fed {
+    pub facts: Facts,
+    /// It is shown before the entry point that decoding began at, and lacks its references.
+    pub leads: bool,
+    /// Its headers are broken, or the decoder complained: with threads, maybe of an earlier one.
+    pub is_faulty: bool,
+    /// Its frame is concealed, or is predicted from one that is.
+    pub is_spoiled: bool,
+}
+
+pub(crate) struct Feeder {
+    container: Arc<Container>,
+    pub decoder: Decoder,
+    /// For the second stream in which WebM keeps transparency.
+    alpha_decoder: Option<Decoder>,
+    is_tolerant: bool,
+    lineage: Lineage,
+    /// What the decoder gets along with the next picture.
+    headers: Vec<u8>,
+    side_data: Vec<SideData>,
+    latest: Option<PacketNo>,
+    entry_order: Option<i64>,
+    has_met_entry: bool,
+    is_leading: bool,
+    /// The headers' tags from each of these packets on.
+    colors: VecDeque<(PacketNo, Option<Colors>)>,
+    pictures: VecDeque<Picture>,
+}
+
+impl Feeder {
+    pub(crate) fn new(container: &Arc<Container>, start: Start, manner: Manner) -> Result<Self> {
+        let (is_tolerant, has_alpha) = (
+            matches!(manner, Manner::Tolerant),
+            container.stream.has_alpha,
+        );
+        let open = |threads, allocator| {
+            let is_mid_stream = start.packet.0 > 0 || !is_tolerant;
+            open(container, threads, is_tolerant, is_mid_stream, allocator)
+        };
+        Ok(Self {
+            container: container.clone(),
+            decoder: match manner {
+                Manner::Again(decoder) => decoder,
+                // Both halves of a transparent picture must come out at once.
+                Manner::Strict { threads, allocator } if !has_alpha => open(threads, allocator)?,
+                _ => open(1, None)?,
+            },
+            alpha_decoder: has_alpha.then(|| open(1, None)).transpose()?,
+            is_tolerant,
+            lineage: Lineage::new(start.inspector(container)),
+            headers: if start.packet.0 > 0 {
+                start.preamble.to_vec()
+            } else {
+                Vec::new()
+            },
+            side_data: start.side_data,
+            latest: None,
+            entry_order: None,
+            has_met_entry: false,
+            is_leading: false,
+            colors: VecDeque::new(),
+            pictures: VecDeque::new(),
+        })
+    }
+
+    /// As it is after the packets sent so far.
+    pub(crate) fn inspector(&mut self) -> &Inspector {
+        self.lineage.inspector()
+    }
+
+    /// Decodes the next packet, or as much of it as a verdict keeps.
+    pub(crate) fn send(
+        &mut self,
+        parcel: &Parcel,
+        verdict: Option<&Verdict>,
+        control: &Control,
+    ) -> Result<Fed> {
+        control.check()?;
+        let facts = self.read_headers(parcel);
+        let pictures = verdict.map_or(facts.pictures, |verdict| verdict.pictures);
+        if usize::from(pictures) > Decoder::MOST_PICTURES {
+            return Err(too_many_pictures());
+        }
+        control.count_pictures(pictures.into());
+        self.side_data.extend_from_slice(&parcel.side_data);
+        let data = &*parcel.data;
+        let pieces: Vec<Cow<[u8]>> = match verdict.map(|verdict| &verdict.keep) {
+            Some(Keep::Nothing) => Vec::new(),
+            // Decoders take a packet without a picture for damage.
+            _ if facts.is_only_config()
+                && facts.irregular.is_none()
+                && parcel.side_data.is_empty() =>
+            {
+                self.headers.extend_from_slice(data);
+                Vec::new()
+            }
+            Some(Keep::Parts(parts)) => {
+                let parts = parts.iter().filter_map(|part| data.get(part.clone()));
+                vec![parts.collect::<Vec<_>>().concat().into()]
+            }
+            _ if self.is_tolerant => {
+                let pieces = self.lineage.pieces(data.len()).into_iter();
+                pieces.map(|piece| data[piece].into()).collect()
+            }
+            _ => vec![data.into()],
+        };
+        let is_excused = !self.decoder.has_threads()
+            && (self.is_leading || (facts.shows, facts.pictures) == (Shows::Nothing, 0));
+        let fails =
+            |piece: &Cow<[u8]>| Ok(self.decode(parcel, piece)? && !is_excused || facts.is_broken());
+        let failed = pieces.iter().map(fails).collect::<Result<Vec<_>>>()?;
+        Ok(Fed {
+            facts,
+            leads: self.is_leading,
+            is_faulty: failed.contains(&true),
+            is_spoiled: self.lineage.settle(&failed),
+        })
+    }
+
+    /// Brings out the pictures still held back. Returns whether the decoder complained.
+    pub(crate) fn drain(&mut self) -> Result<bool> {
+        Ok(is_damage(self.decoder.drain(&mut self.pictures))? | self.decoder.take_concealed())
+    }
+
+    /// The next picture that is ready, and its packet.
+    pub(crate) fn receive(&mut self) -> Result<Option<(PacketNo, Picture)>> {
+        let (Some(picture), Some(latest)) = (self.pictures.pop_front(), self.latest) else {
+            return Ok(None);
+        };
+        self.container
+            .limits
+            .check_picture(picture.width(), picture.height())?;
+        let tag = picture.tag().filter(|&tag| tag <= latest.0.into());
+        let packet = tag.map_or(latest, |tag| PacketNo(tag as u32));
+        // Where headers have no tags, a decoder keeps earlier ones or drops the container's.
+        let (own, mut changes) = (picture.color(), self.colors.iter().rev());
+        let stated = changes
+            .find(|&&(from, _)| from <= packet)
+            .and_then(|&(_, colors)| colors);
+        let mut tags = stated.map_or(
+            own,
+            |Colors {
+                 full_range,
+                 codes: [primaries, transfer, matrix],
+             }| {
+                ColorTags {
+                    full_range,
+                    matrix,
+                    primaries,
+                    transfer,
+                }
+            },
+        );
+        tags = tags.or(self.container.stream.color);
+        tags.full_range = tags
+            .full_range
+            .or(own.full_range.filter(|&is_full| !is_full));
+        Ok(Some((packet, picture.with_color(tags)?)))
+    }
+
+    fn read_headers(&mut self, parcel: &Parcel) -> Facts {
+        reconfigure(self.lineage.inspector(), &parcel.side_data);
+        let facts = self.lineage.push(&parcel.data);
+        let is_entry = facts.entry != Entry::No;
+        if self.latest.replace(parcel.number).is_none() && is_entry {
+            self.entry_order = Some(facts.order);
+        }
+        self.has_met_entry |= is_entry;
+        if parcel.claims_key && !self.has_met_entry {
+            // The container's flag is then the only sign that damage has passed.
+            self.lineage.forgive();
+        }
+        if facts.shows != Shows::SecondField {
+            self.is_leading = self
+                .entry_order
+                .is_some_and(|entry| leads(facts.shows, facts.order, entry));
+        }
+        let colors = self.lineage.inspector().colors();
+        if self.colors.back().is_none_or(|&(_, last)| last != colors) {
+            self.colors.push_back((parcel.number, colors));
+            self.colors
+                .drain(..self.colors.len().saturating_sub(REMEMBERED_COLORS));
+        }
+        facts
+    }
+
+    /// Returns whether the decoder complained.
+    fn decode(&mut self, parcel: &Parcel, data: &[u8]) -> Result<bool> {
+        let (headers, side_data) = (
+            std::mem::take(&mut self.headers),
+            std::mem::take(&mut self.side_data),
+        );
+        let joined = (!headers.is_empty()).then(|| self.lineage.inspector().join(&headers, data));
+        let (tag, before) = (parcel.number.0.into(), self.pictures.len());
+        let decode = |decoder: &mut Decoder, data: &[u8], into: &mut VecDeque<Picture>| {
+            let outcome = decoder.decode(data, tag, parcel.claims_key, &side_data, into);
+            Ok::<_, Error>(is_damage(outcome)? | decoder.take_concealed())
+        };
+        let mut complained = decode(
+            &mut self.decoder,
+            joined.as_deref().unwrap_or(data),
+            &mut self.pictures,
+        )?;
+        if self.pictures.len() - before > Decoder::MOST_PICTURES {
+            return Err(too_many_pictures());
+        }
+        if let Some(decoder) = &mut self.alpha_decoder {
+            let mut masks = VecDeque::new();
+            complained |= decode(decoder, &parcel.alpha, &mut masks)?;
+            for (picture, mask) in self.pictures.range_mut(before..).zip(masks) {
+                *picture = picture.with_alpha(&mask)?;
+            }
+        }
+        Ok(complained)
+    }
+}
+
+fn open(
+    container: &Container,
+    threads: usize,
+    is_tolerant: bool,
+    is_mid_stream: bool,
+    allocator: Option<Arc<Allocator>>,
+) -> Result<Decoder> {
+    let traits = container.codec.traits();
+    let settings = DecoderSettings {
+        threads,
+        max_pixels: container.limits.max_pixels,
+        allocator: traits
+            .has_plain_planes
+            .then(|| allocator.unwrap_or_default()),
+        clears_buffers: is_tolerant || traits.gaps == Gaps::Unnoticed,
+        marks_buffers: traits.gaps == Gaps::Unfinished,
+        refuses_errors: traits.swallows_errors && !is_tolerant,
+        holds_full_depth: traits.guesses_order,
+        shows_all: traits.guesses_order && is_mid_stream,
+    };
+    Decoder::open(&container.stream, settings).map_err(|error| match error.is_out_of_memory() {
+        true => error.into(),
+        false => Error::format(format!(
+            "the {} decoder refuses this stream: {error}",
+            container.stream.codec
+        )),
+    })
+}
+
+/// Tells damage, which a tolerant decoder goes on from, from a failure of this machine.
+fn is_damage(outcome: Result<(), framepick_ffmpeg::Error>) -> Result<bool> {
+    match outcome {
+        Err(error) if error.is_out_of_memory() => Err(error.into()),
+        _ => Ok(outcome.is_err()),
+    }
+}
+
+fn too_many_pictures() -> Error {
+    let most = Decoder::MOST_PICTURES;
+    Error::new(
+        ErrorKind::Limit,
+        format!("a packet holds more than {most} pictures"),
+    )
+}

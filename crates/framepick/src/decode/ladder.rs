@@ -1,0 +1,398 @@
+//! The ladder of fallbacks, from fast to sure:
+//!
+//! 1. A pruned run from the nearest entry point, drained after its last packet.
+//! 2. A walk from that entry point. It defines the frames of a damaged group.
+//! 3. A walk from ever earlier entry points, if the trouble was the entry point's.
+//! 4. A surer index: a scan in place of tables, then decoding in place of headers.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use framepick_bitstream::{Entry, Verdict};
+
+use super::prune::{doubt, prune};
+use super::run::{DAMAGE, FastRun};
+use super::walk::{Fault, Walk};
+use super::{Engine, Packets, Shown, Stop};
+use crate::codec::shelf::{self, Idle};
+use crate::codec::{Feeder, Manner, recurs};
+use crate::container::{Fetcher, PacketNo};
+use crate::control::Control;
+use crate::error::{ErrorKind, Result};
+use crate::fallback::Fallback;
+use crate::index::{Distrust, IndexKind, by_scanning};
+use crate::plan::{Run, most_useful_threads, runs_for};
+use crate::threads::ThreadCap;
+
+/// Each suspect costs a scan. A file with more is decoded whole, once.
+const MOST_SUSPECTS: usize = 3;
+
+/// Gets frames on one thread of ours, each by the fastest way that is sure of it.
+pub(crate) struct Ladder {
+    stream: Arc<Packets>,
+    fetcher: Fetcher,
+    fast: Option<FastRun>,
+    idle: Option<Idle>,
+    walk: Option<Walk>,
+    /// For the serial decode: the first frame that it has not passed.
+    serial_next: Option<usize>,
+}
+
+/// A run whose headers have been read, with its bytes.
+pub(super) struct Pruned {
+    pub fetcher: Fetcher,
+    pub verdicts: Result<Vec<Verdict>, Stop>,
+}
+
+impl Ladder {
+    pub(crate) fn new(stream: &Arc<Packets>) -> Self {
+        Self {
+            stream: stream.clone(),
+            fetcher: stream.fetcher(),
+            fast: None,
+            idle: None,
+            walk: None,
+            serial_next: None,
+        }
+    }
+
+    /// The serial decode. Up to the first damage, it uses neither an entry point nor a packet's
+    /// indexed position.
+    pub(crate) fn serial(stream: &Arc<Packets>) -> Result<Self> {
+        let mut ladder = Self::new(stream);
+        ladder.fetcher.always_demux = true;
+        (ladder.walk, ladder.serial_next) = (Some(Walk::new(stream, 0, 0)?), Some(0));
+        Ok(ladder)
+    }
+
+    /// Announces the frames to be asked for next.
+    pub(super) fn begin(
+        &mut self,
+        run: Run,
+        pruned: Option<Pruned>,
+        threads: usize,
+        control: &Control,
+    ) -> Result<(), Stop> {
+        self.fast = None;
+        match self.start_fast(run, pruned, threads, control) {
+            Ok(fast) => self.fast = Some(fast),
+            Err(Stop::Doubt(reason)) => control.note_fallback(reason),
+            Err(stop) => return Err(stop),
+        }
+        Ok(())
+    }
+
+    /// A frame that is not known to be lost. After [`Stop::Lost`] the ladder is still of use.
+    pub(crate) fn get(&mut self, frame: usize, control: &Control) -> Result<Shown, Stop> {
+        match self.next_fast(frame, control) {
+            Err(Stop::Doubt(reason)) => control.note_fallback(reason),
+            Ok(None) => {}
+            Ok(Some(shown)) => return Ok(shown),
+            Err(stop) => return Err(stop),
+        }
+        for earlier in self.serial_next.unwrap_or(frame)..frame {
+            if !self.stream.is_lost(earlier) {
+                self.walk_to(earlier, control, &mut drop)?;
+            }
+        }
+        self.serial_next = self.serial_next.and(Some(frame + 1));
+        self.step_to(frame, control, drop)
+    }
+
+    /// Gives `accept` those of the frames that have a picture, and then stops for the others.
+    pub(crate) fn get_all(
+        &mut self,
+        frames: &[usize],
+        control: &Control,
+        accept: &dyn Fn(Shown) -> Result<()>,
+    ) -> Result<(), Stop> {
+        let mut lost = Vec::new();
+        for &frame in frames {
+            match self.get(frame, control) {
+                Err(Stop::Lost(frames)) => lost.extend(frames),
+                shown => accept(shown?)?,
+            }
+        }
+        if lost.is_empty() {
+            Ok(())
+        } else {
+            Err(Stop::Lost(lost))
+        }
+    }
+
+    /// Gets a frame by a walk, which stays open. `passing` sees sound frames on the way.
+    pub(super) fn step_to(
+        &mut self,
+        frame: usize,
+        control: &Control,
+        mut passing: impl FnMut(Shown),
+    ) -> Result<Shown, Stop> {
+        self.walk_to(frame, control, &mut passing)?
+            .ok_or_else(|| Stop::Lost(vec![frame]))
+    }
+
+    /// Whether the open walk leads to `frame` with no more work than a new one.
+    pub(super) fn is_on_the_way_to(&self, frame: usize) -> bool {
+        let start = self.stream.map.entries[self.stream.map.entry_for(frame)].packet;
+        let is_near = |walk: &Walk| start <= walk.next_packet || self.serial_next.is_some();
+        self.walk
+            .as_ref()
+            .is_some_and(|walk| walk.expected <= frame && is_near(walk))
+    }
+
+    /// After the last frame: checks that the stream shows no more.
+    pub(crate) fn check_end(&mut self, control: &Control) -> Result<(), Stop> {
+        if let Some(walk) = &mut self.walk {
+            while walk.advance(
+                &self.stream,
+                self.stream.map.packets.end(),
+                &mut self.fetcher,
+                control,
+            )? {}
+        }
+        Ok(())
+    }
+
+    fn start_fast(
+        &mut self,
+        run: Run,
+        pruned: Option<Pruned>,
+        threads: usize,
+        control: &Control,
+    ) -> Result<FastRun, Stop> {
+        let stream = &self.stream;
+        let verdicts = match pruned {
+            Some(pruned) => {
+                self.fetcher = pruned.fetcher;
+                Some(pruned.verdicts?)
+            }
+            None => {
+                self.fetcher.restart(stream.prunes(&run));
+                stream
+                    .prunes(&run)
+                    .then(|| prune(stream, &run, &mut self.fetcher, control))
+                    .transpose()?
+            }
+        };
+        let (threads, start) = (
+            threads.min(most_useful_threads(run.len())),
+            stream.map.start(run.entry),
+        );
+        let fits = |idle: &Idle| {
+            threads == 1 && idle.setup == stream.setup && idle.preamble == start.preamble
+        };
+        let shelved = || stream.allocator.is_none().then(|| shelf::take(fits))?;
+        let manner = match self.idle.take_if(|idle| fits(idle)).or_else(shelved) {
+            Some(idle) => Manner::Again(idle.decoder),
+            None => Manner::Strict {
+                threads,
+                allocator: stream.allocator.clone(),
+            },
+        };
+        match Feeder::new(&stream.container, start, manner) {
+            // A tolerant decoder may accept a damaged header that this one refuses.
+            Err(error) if error.kind() == ErrorKind::Format => Err(doubt(DAMAGE)),
+            feeder => FastRun::new(stream, run, verdicts, feeder?),
+        }
+    }
+
+    fn next_fast(&mut self, frame: usize, control: &Control) -> Result<Option<Shown>, Stop> {
+        let (Some(mut fast), map) = (self.fast.take(), &self.stream.map) else {
+            return Ok(None);
+        };
+        let shown = fast.next(&self.stream, frame, &mut self.fetcher, control)?;
+        if fast.run.wanted.last() != Some(&frame) {
+            self.fast = Some(fast);
+            return Ok(Some(shown));
+        }
+        // A reset leaves in place whatever the run's headers or side data changed.
+        let preamble = fast.feeder.inspector().preamble();
+        let mut decoder = fast.feeder.decoder;
+        if !decoder.has_threads()
+            && map.packets.side_data.is_empty()
+            && preamble == map.preamble(fast.run.entry)
+        {
+            decoder.reset();
+            let (setup, picture_bytes) = (self.stream.setup.clone(), shown.picture.memory_bytes());
+            self.idle = Some(Idle {
+                setup,
+                preamble,
+                picture_bytes,
+                decoder,
+            });
+        }
+        Ok(Some(shown))
+    }
+
+    /// The same for a frame whatever was asked for before. `None` if it has no picture.
+    fn walk_to(
+        &mut self,
+        frame: usize,
+        control: &Control,
+        passing: &mut dyn FnMut(Shown),
+    ) -> Result<Option<Shown>, Stop> {
+        let stream = self.stream.clone();
+        let (group, end) = (stream.map.entry_for(frame), stream.map.end_of(frame));
+        // Damage that goes unnoticed can make a picture depend on all that the decoder did before.
+        let is_astray = |walk: &Walk| {
+            !walk.home.contains(&group)
+                && (walk.first_fault.is_some() || stream.map.has_lost_frames(group))
+        };
+        let mut open = self
+            .is_on_the_way_to(frame)
+            .then(|| self.walk.take())
+            .flatten()
+            .filter(|walk| !is_astray(walk));
+        let (mut entry, mut step_back) = (group, 1);
+        loop {
+            let mut walk = match open.take() {
+                Some(walk) => walk,
+                None => Walk::new(&stream, self.true_entry(entry, control)?, group)?,
+            };
+            let reason = match walk.go_to(&stream, frame, &mut self.fetcher, control, &mut *passing)
+            {
+                Err(Stop::Doubt(reason)) => reason,
+                Err(stop) => return Err(stop),
+                Ok(_) if is_astray(&walk) => continue,
+                Ok(shown) => {
+                    let fault = walk
+                        .first_fault
+                        .filter(|fault| fault.packet < end || shown.is_none());
+                    if fault.map_or(Ok(true), |fault| self.is_damage(&mut walk, fault, control))? {
+                        // Damage can make the decoder drop a picture that does not depend on it.
+                        let is_sound = shown.is_none() && !walk.is_spoiled(&stream, frame);
+                        self.walk = Some(walk);
+                        return if is_sound {
+                            self.get_alone(frame, control)
+                        } else {
+                            Ok(shown)
+                        };
+                    }
+                    Fallback::EarlierEntry("the decoder lacks something at the entry point")
+                }
+            };
+            control.note_fallback(reason);
+            entry = walk.entry.saturating_sub(step_back);
+            step_back *= 2;
+        }
+    }
+
+    /// `entry`, or an earlier one where the tables' keyframe is none by its bytes.
+    fn true_entry(&mut self, mut entry: usize, control: &Control) -> Result<usize> {
+        let (map, container) = (&self.stream.map, &self.stream.container);
+        self.fetcher.always_demux = false;
+        while entry > 0 && map.kind == IndexKind::Tables {
+            let packet = map.entries[entry].packet;
+            let data = self.fetcher.get(packet, packet, control)?;
+            if map.start(entry).inspector(container).inspect(data).entry != Entry::No {
+                break;
+            }
+            entry -= 1;
+        }
+        Ok(entry)
+    }
+
+    /// Whether a fault is damage. If an earlier start does not meet it, the entry point is false.
+    fn is_damage(&mut self, walk: &mut Walk, fault: Fault, control: &Control) -> Result<bool> {
+        if !fault.is_certain && walk.entry > 0 {
+            let earlier = self.true_entry(walk.entry - 1, control)?;
+            let (container, earlier) = (&self.stream.container, self.stream.map.start(earlier));
+            if !recurs(container, earlier, fault.packet, &mut self.fetcher, control)? {
+                return Ok(false);
+            }
+        }
+        walk.first_fault = Some(Fault {
+            is_certain: true,
+            ..fault
+        });
+        control.note_fallback(Fallback::DamagedGroup);
+        Ok(true)
+    }
+
+    fn get_alone(&mut self, frame: usize, control: &Control) -> Result<Option<Shown>, Stop> {
+        let run = runs_for(&self.stream.map, &[frame]).remove(0);
+        self.begin(run, None, 1, control)?;
+        match self.next_fast(frame, control) {
+            Err(Stop::Doubt(_)) => Ok(None),
+            outcome => outcome,
+        }
+    }
+}
+
+impl Drop for Ladder {
+    fn drop(&mut self) {
+        if let Some(idle) = self.idle.take().filter(|_| self.stream.allocator.is_none()) {
+            shelf::put(idle);
+        }
+    }
+}
+
+impl Packets {
+    pub(super) fn prunes(&self, run: &Run) -> bool {
+        self.container.codec.traits().prunes && !run.is_dense()
+    }
+
+    /// Decodes around lost frames until the nearest ones with a picture are known, so that a
+    /// request need be repeated only once.
+    pub(crate) fn look_around(
+        self: &Arc<Self>,
+        frames: &[usize],
+        control: &Control,
+    ) -> Result<(), Stop> {
+        let (count, mut ladder) = (self.map.frames.len(), Ladder::new(self));
+        let (mut frames, mut sound, mut reach) = (frames.to_vec(), BTreeSet::new(), 1);
+        while !frames.is_empty() && reach / 2 < count {
+            let around = |frame: &usize| frame.saturating_sub(reach)..count.min(frame + reach + 1);
+            let (mut lost, mut next) = (Vec::new(), 0);
+            frames.sort_unstable();
+            for near in frames.iter().map(around) {
+                for frame in near.start.max(next)..near.end {
+                    if !self.is_lost(frame) && !sound.contains(&frame) {
+                        match ladder.walk_to(frame, control, &mut drop)? {
+                            Some(_) => _ = sound.insert(frame),
+                            None => lost.push(frame),
+                        }
+                    }
+                }
+                next = near.end;
+            }
+            self.lost
+                .rcu(|known| known.iter().chain(&lost).copied().collect::<BTreeSet<_>>());
+            frames.retain(|frame| sound.range(around(frame)).next().is_none());
+            reach *= 2;
+        }
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// The same stream with a surer index, or `None` if there is none.
+    pub(crate) fn improved(
+        &self,
+        suspect: PacketNo,
+        threads: ThreadCap,
+        control: &Control,
+    ) -> Result<Option<Self>> {
+        let mut suspects = self.suspects.clone();
+        match self.table.kind() {
+            IndexKind::Decoded => return Ok(None),
+            IndexKind::Scanned => suspects.push(suspect),
+            IndexKind::Tables | IndexKind::Estimated => {}
+        }
+        let distrust = match suspects.len() > MOST_SUSPECTS {
+            true => Distrust::Everything,
+            false => Distrust::GroupsOf(&suspects),
+        };
+        let table = by_scanning(
+            &self.container,
+            self.container.demux(control)?,
+            distrust,
+            threads,
+            control,
+        )?;
+        Ok(Some(Self {
+            suspects,
+            ..Self::new(self.container.clone(), Arc::new(table))
+        }))
+    }
+}

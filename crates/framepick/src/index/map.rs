@@ -1,0 +1,124 @@
+//! Which packets each frame comes from. Plain data.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::table::{IndexKind, Layout};
+use crate::codec::Start;
+use crate::container::{PacketList, PacketNo};
+
+const NO_FRAME: u32 = u32::MAX;
+
+/// A place where decoding can start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct EntryPoint {
+    pub packet: PacketNo,
+    /// The first frame that is exact from here. Frames stored later but shown earlier are not.
+    pub frame: u32,
+    /// Which of the table's preambles brings a fresh decoder to the stream's state here.
+    pub preamble: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Map {
+    pub kind: IndexKind,
+    pub packets: Arc<PacketList>,
+    /// The packet that each frame comes from.
+    pub frames: Vec<PacketNo>,
+    /// Ascending frames whose packet is too damaged to give a picture.
+    pub lost: Vec<u32>,
+    /// Ascending by packet and by frame. The first is the start of the stream.
+    pub entries: Vec<EntryPoint>,
+    pub preambles: Vec<Vec<u8>>,
+    /// Whether the stream starts with a proved entry point, and not in the middle of a group.
+    pub starts_cleanly: bool,
+    /// The first packet holds parameter sets, so in a table every entry point must hold its own.
+    pub config_in_band: bool,
+    /// Filled by [`Self::into_layout`].
+    pub(super) inverse: Inverse,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Inverse {
+    first_frame_of: Vec<u32>,
+    /// For the rare packet that gives several frames: from each of them to the next.
+    next_sibling: HashMap<u32, u32>,
+}
+
+pub(super) fn require(holds: bool, what: &'static str) -> Result<(), &'static str> {
+    holds.then_some(()).ok_or(what)
+}
+
+impl Map {
+    /// Checks everything that the rest of the crate takes for granted.
+    pub(super) fn into_layout(mut self) -> Result<Layout, &'static str> {
+        let (count, end, entries) = (self.frames.len(), self.packets.end(), &self.entries);
+        let first = entries.first().map(|first| (first.packet.0, first.frame));
+        require(first == Some((0, 0)), "first entry point")?;
+        let ascend = entries.is_sorted_by(|a, b| a.packet < b.packet && a.frame <= b.frame);
+        require(ascend, "order of entry points")?;
+        let is_sound = |entry: &EntryPoint| {
+            entry.packet < end
+                && entry.frame as usize <= count
+                && (entry.preamble as usize) < self.preambles.len()
+        };
+        require(entries.iter().all(is_sound), "entry points")?;
+        let (lost, side_data) = (&self.lost, &self.packets.side_data);
+        let fit = lost.len() < count && lost.last() < Some(&(count as u32));
+        require(fit && lost.is_sorted_by(|a, b| a < b), "damaged frames")?;
+        require(self.frames.iter().all(|&packet| packet < end), "frames")?;
+        require(side_data.is_sorted_by_key(|item| item.0), "side data")?;
+        let inverse = &mut self.inverse;
+        inverse.first_frame_of = vec![NO_FRAME; end.at()];
+        for (frame, packet) in self.frames.iter().enumerate().rev() {
+            let later = std::mem::replace(&mut inverse.first_frame_of[packet.at()], frame as u32);
+            if later != NO_FRAME {
+                inverse.next_sibling.insert(frame as u32, later);
+            }
+        }
+        Ok(Layout::Mapped(Arc::new(self)))
+    }
+
+    /// The frames that a packet gives, ascending.
+    pub(crate) fn frames_of(&self, packet: PacketNo) -> impl Iterator<Item = usize> {
+        let first = self.inverse.first_frame_of.get(packet.at());
+        let next = |frame: &&u32| self.inverse.next_sibling.get(frame);
+        std::iter::successors(first.filter(|&&frame| frame != NO_FRAME), next)
+            .map(|&frame| frame as usize)
+    }
+
+    pub(crate) fn is_lost(&self, frame: usize) -> bool {
+        self.lost.binary_search(&(frame as u32)).is_ok()
+    }
+
+    /// Whether a group is known to be damaged.
+    pub(crate) fn has_lost_frames(&self, entry: usize) -> bool {
+        let before = |entry: &EntryPoint| self.lost.partition_point(|&lost| lost < entry.frame);
+        before(&self.entries[entry]) < self.entries.get(entry + 1).map_or(self.lost.len(), before)
+    }
+
+    /// The number of the last entry point from which `frame` is exact.
+    pub(crate) fn entry_for(&self, frame: usize) -> usize {
+        let serves = |entry: &EntryPoint| {
+            entry.frame as usize <= frame && entry.packet <= self.frames[frame]
+        };
+        self.entries.partition_point(serves) - 1
+    }
+
+    /// The packet after the last one that `frame`'s own picture is stored in.
+    pub(crate) fn end_of(&self, frame: usize) -> PacketNo {
+        self.packets.end_of(self.frames[frame])
+    }
+
+    pub(crate) fn preamble(&self, entry: usize) -> &[u8] {
+        &self.preambles[self.entries[entry].preamble as usize]
+    }
+
+    pub(crate) fn start(&self, entry: usize) -> Start<'_> {
+        Start::at(
+            &self.packets,
+            self.entries[entry].packet,
+            self.preamble(entry),
+        )
+    }
+}
