@@ -34,7 +34,6 @@ class Settings:
 class Report:
     columns: list[str]
     rows: list[list[str]] = field(default_factory=list)
-    missed: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
     """The unrounded measurements."""
     machine: str = ""
@@ -45,15 +44,6 @@ class Report:
 
     def record(self, label: str, race: Race) -> None:
         self.figures[label] = asdict(race)
-
-    def target(self, label: str, wording: str, met: bool) -> str:
-        """The cell that says whether a target was met."""
-        if not met:
-            self.missed.append(f"{label}: {wording}")
-        return f"{wording}: {'met' if met else '**missed**'}"
-
-    def at_least(self, label: str, ratio: float, target: float) -> str:
-        return self.target(f"{label} is {times(ratio)}", f"at least {target:g}x", ratio >= target)
 
     def markdown(self) -> str:
         rows = [self.columns, ["---"] * len(self.columns), *self.rows]
