@@ -48,7 +48,8 @@ impl Sheet {
             });
             let mut cells: Vec<String> = record.iter().map(str::to_owned).collect();
             while cells.pop_if(|cell| cell.trim().is_empty()).is_some() {}
-            if !cells.is_empty() {
+            // A list copied from a page may keep its code fence.
+            if cells.first().is_some_and(|cell| !cell.starts_with("```")) {
                 rows.push(Row { line, cells });
             }
         }

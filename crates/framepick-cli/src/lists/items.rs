@@ -44,12 +44,18 @@ impl Item for Subscript {
     const KIND: Kind = Kind::Frames;
 
     fn typed(text: &str) -> Result<Self> {
-        if text.contains(':') {
-            let slice = text.parse().map(Self::Slice);
-            return slice.map_err(|error| format!("{error}; for times, use --at"));
-        }
-        let refusal = |_| format!("{text:?} is not a frame number; for times, use --at");
-        text.trim().parse().map(Self::One).map_err(refusal)
+        let subscript = match text.contains(':') {
+            true => text
+                .parse()
+                .map(Self::Slice)
+                .map_err(|error| error.to_string()),
+            false => (text.trim().parse().map(Self::One))
+                .map_err(|_| format!("{text:?} is not a frame number")),
+        };
+        subscript.map_err(|cause| match framepick::parse_time(text) {
+            Ok(_) => format!("{cause}; for times, use --at"),
+            Err(_) => cause,
+        })
     }
 
     fn saved(text: &str, number: Option<f64>, _: f64) -> Result<Self> {
