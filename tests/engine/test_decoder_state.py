@@ -1,6 +1,7 @@
 """What a decoder drops, keeps or rounds must not reach the frames."""
 
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -119,13 +120,18 @@ def test_a_packet_with_thousands_of_pictures_is_refused(hidden):
 def test_threads_that_meet_the_same_wrong_index_rebuild_it_once():
     parts = encode(H264, src=source(250)), encode(f"{H264} -coder cavlc", src=source(250))
     path = cached("changes.mp4", join_streams(*parts, each=10))
-    alone, video = framepick.open(path), framepick.open(path)
+    scans = []
+
+    def count(stage, done, total):
+        scans.extend([stage] * (stage == "scanning" and done == total))
+        time.sleep(0.01)
+
+    video = framepick.open(path, progress=count)
     assert video.index.kind == "tables"
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: video.frames([260]), range(8)))
     assert video.index.kind == "scanned"
-    alone.frames([260])
-    assert video.stats.bytes_read < alone.stats.bytes_read + path.stat().st_size / 2
+    assert len(scans) == 1
 
 
 @pytest.mark.parametrize("change", ["colours", "planes"])

@@ -42,6 +42,7 @@ struct Shared {
     canaries: Option<Canaries>,
     clear_buffers: bool,
     concealed: AtomicBool,
+    inherited: AtomicBool,
 }
 
 impl Shared {
@@ -83,6 +84,7 @@ impl Decoder {
             canaries: settings.marks_buffers.then(Canaries::default),
             clear_buffers: settings.clears_buffers,
             concealed: AtomicBool::new(false),
+            inherited: AtomicBool::new(false),
         });
         let packet = Packet::new()?;
         // SAFETY: `codec` is a static description.
@@ -174,6 +176,11 @@ impl Decoder {
     /// out yet.
     pub fn take_concealed(&mut self) -> bool {
         self.shared.concealed.swap(false, Ordering::AcqRel)
+    }
+
+    /// Whether a keyframe since the last call has left state from before it in place.
+    pub fn take_inherited(&mut self) -> bool {
+        self.shared.inherited.swap(false, Ordering::AcqRel)
     }
 
     /// The codec that the packets so far prove to be. MPEG-1 and MPEG-2 share a decoder, and
@@ -342,7 +349,7 @@ unsafe extern "C" fn get_buffer(
 
 /// # Safety
 /// `context` is a live codec context, of this crate or of any other library in the process.
-pub(crate) unsafe fn note_concealment(context: *const sys::AVCodecContext) {
+pub(crate) unsafe fn note_message(context: *const sys::AVCodecContext, is_damage: bool) {
     let ours: unsafe extern "C" fn(_, _, _) -> _ = get_buffer;
     // SAFETY: only our contexts have our callback, and their `opaque` is their `Shared`.
     unsafe {
@@ -350,7 +357,13 @@ pub(crate) unsafe fn note_concealment(context: *const sys::AVCodecContext) {
             .get_buffer2
             .is_some_and(|theirs| ptr::fn_addr_eq(theirs, ours))
         {
-            (*(*context).opaque.cast::<Shared>()).note_concealment();
+            let shared = &*(*context).opaque.cast::<Shared>();
+            let flag = if is_damage {
+                &shared.concealed
+            } else {
+                &shared.inherited
+            };
+            flag.store(true, Ordering::Release);
         }
     }
 }

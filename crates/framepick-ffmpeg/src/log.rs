@@ -7,6 +7,8 @@ use crate::{decoder, sys};
 /// How the messages begin that can be the only sign of damage. With frame threads, FFmpeg before
 /// 6.1 loses a picture's concealment flag, and the JPEG decoder never sets one.
 const DAMAGE_MESSAGES: [&[u8]; 2] = [b"concealing", b"error y="];
+/// Microsoft's MPEG-4 then keeps the rounding rule of an earlier keyframe.
+const INHERITANCE_MESSAGE: &[u8] = b"I-frame too long";
 
 /// Called before each use of FFmpeg, since another library may have replaced the callback.
 pub(crate) fn install() {
@@ -26,12 +28,14 @@ unsafe extern "C" fn listen<Arguments>(
     }
     // SAFETY: FFmpeg passes a terminated format, and a context that begins with its class.
     unsafe {
-        if DAMAGE_MESSAGES
+        let message = CStr::from_ptr(format).to_bytes();
+        let is_damage = DAMAGE_MESSAGES
             .iter()
-            .any(|start| CStr::from_ptr(format).to_bytes().starts_with(start))
+            .any(|start| message.starts_with(start));
+        if (is_damage || message.starts_with(INHERITANCE_MESSAGE))
             && *context.cast::<*const sys::AVClass>() == sys::avcodec_get_class()
         {
-            decoder::note_concealment(context.cast());
+            decoder::note_message(context.cast(), is_damage);
         }
     }
 }

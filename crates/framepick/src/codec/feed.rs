@@ -44,6 +44,8 @@ pub(crate) struct Feeder {
     /// For the second stream in which WebM keeps transparency.
     alpha_decoder: Option<Decoder>,
     is_tolerant: bool,
+    /// The next packet is the first, and the decoder has not seen what came before it.
+    lacks_past: bool,
     lineage: Lineage,
     /// What the decoder gets along with the next picture.
     headers: Vec<u8>,
@@ -63,10 +65,9 @@ impl Feeder {
             matches!(manner, Manner::Tolerant),
             container.stream.has_alpha,
         );
-        let open = |threads, allocator| {
-            let is_mid_stream = start.packet.0 > 0 || !is_tolerant;
-            open(container, threads, is_tolerant, is_mid_stream, allocator)
-        };
+        let is_mid_stream = start.packet.0 > 0 || !is_tolerant;
+        let open =
+            |threads, allocator| open(container, threads, is_tolerant, is_mid_stream, allocator);
         Ok(Self {
             container: container.clone(),
             decoder: match manner {
@@ -77,6 +78,7 @@ impl Feeder {
             },
             alpha_decoder: has_alpha.then(|| open(1, None)).transpose()?,
             is_tolerant,
+            lacks_past: is_mid_stream,
             lineage: Lineage::new(start.inspector(container)),
             headers: if start.packet.0 > 0 {
                 start.preamble.to_vec()
@@ -231,6 +233,7 @@ impl Feeder {
             joined.as_deref().unwrap_or(data),
             &mut self.pictures,
         )?;
+        complained |= self.decoder.take_inherited() & std::mem::take(&mut self.lacks_past);
         if self.pictures.len() - before > Decoder::MOST_PICTURES {
             return Err(too_many_pictures());
         }

@@ -40,7 +40,8 @@ pub(super) struct Walk {
     /// Packets whose frames are concealed, or are predicted from such.
     spoiled: BTreeSet<PacketNo>,
     feeder: Feeder,
-    audit: Audit,
+    /// Gone once damage has garbled the headers.
+    audit: Option<Audit>,
     leading: Vec<PacketNo>,
     /// Pictures that have come, by frame.
     held: BTreeMap<usize, Picture>,
@@ -56,7 +57,7 @@ impl Walk {
             first_fault: None,
             spoiled: BTreeSet::new(),
             feeder: Feeder::new(&stream.container, stream.map.start(entry), Manner::Tolerant)?,
-            audit: Audit::new(entry),
+            audit: Some(Audit::new(entry)),
             leading: Vec::new(),
             held: BTreeMap::new(),
         })
@@ -152,13 +153,13 @@ impl Walk {
         }
         self.spoiled.extend(fed.is_spoiled.then_some(packet));
         self.leading.extend(fed.leads.then_some(packet));
-        match self
-            .audit
-            .check(map, packet, &fed.facts, self.feeder.inspector())
-        {
-            Err(cause) if self.first_fault.is_none() => Err(Stop::WrongIndex(cause, packet)),
-            _ => Ok(true),
+        self.audit
+            .take_if(|_| self.first_fault.is_some() && fed.facts.irregular.is_some());
+        if let Some(audit) = self.audit.as_mut().filter(|_| !fed.is_faulty) {
+            let checked = audit.check(map, packet, &fed.facts, self.feeder.inspector());
+            checked.map_err(|cause| Stop::WrongIndex(cause, packet))?;
         }
+        Ok(true)
     }
 
     fn take(&mut self, stream: &Packets, packet: PacketNo, picture: Picture) -> Result<(), Stop> {

@@ -71,7 +71,7 @@ impl Replay {
             [groups.start, groups.end, groups.end + 1].map(|group| survey.start_of(group));
         let mut feeder = Feeder::new(container, survey.start(groups.start), Manner::Tolerant)?;
         let (end, faults_before) = (survey.packets.end(), self.faulty.len());
-        let shown_before = self.shown.len();
+        let mut shown_soundly = self.shown.len();
         let (mut has_begun, mut first_beyond) = (groups.start == 0, None);
         'packets: for packet in start.until(end.next()) {
             let is_faulty = if packet == end {
@@ -103,6 +103,7 @@ impl Replay {
                 has_begun |= source == start;
                 if has_begun {
                     self.shown.push(source);
+                    shown_soundly += usize::from(self.faulty.len() == faults_before);
                     self.description.get_or_insert_with(|| {
                         Description::from_picture(&picture, &feeder.decoder)
                     });
@@ -114,13 +115,9 @@ impl Replay {
             }
         }
         let time = |packet: &PacketNo| survey.seen[packet.at()].time.presentation();
-        let shown = &mut self.shown[shown_before..];
-        if self.faulty.len() > faults_before
-            && container.format == "mov"
-            && survey.has_reordered_times(start..stop)
-        {
-            // Damage makes a decoder show frames out of turn, which the tables would not follow.
-            shown.sort_by_key(time);
+        if container.format == "mov" && survey.has_reordered_times(start..stop) {
+            // After damage a decoder shows frames out of turn, which the tables would not follow.
+            self.shown[shown_soundly..].sort_by_key(time);
         }
         if !has_begun {
             self.false_entries.push(start);
