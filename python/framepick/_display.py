@@ -48,7 +48,7 @@ def video_png(video: Reader) -> bytes | None:
     facts = video.metadata
     scale = min(1, _PREVIEW_SIDE / max(facts.height, facts.width))
     size = [max(1, round(side * scale)) for side in (facts.height, facts.width)]
-    plain: dict[str, Any] = {**dict.fromkeys(video._defaults), "size": size}
+    plain: dict[str, Any] = {**dict.fromkeys(video._defaults), "size": size, "tone_map": True}
     slack = facts.duration / (4 * _PREVIEW_TILES)
     try:
         return frames_png(video.sample(_PREVIEW_TILES, slack=slack, **plain))
@@ -60,7 +60,9 @@ def _as_rgb(frame: NDArray[Any], origin: Origin) -> NDArray[np.uint8]:
     if origin.normalize:
         mean, std = origin.normalize
         frame = frame * std + mean
-    channels = {"bgr": [2, 1, 0], "gray": [0, 0, 0]}.get(origin.format, [0, 1, 2])
+    if origin.format == "raw" and frame.dtype == np.uint16:
+        frame = frame / max(1, frame.max())  # Counts seldom fill their type.
+    channels = {"bgr": [2, 1, 0], "gray": [0, 0, 0], "raw": [0, 0, 0]}.get(origin.format, [0, 1, 2])
     frame = frame[..., channels]
     if frame.dtype == np.uint16:
         frame = frame >> 8

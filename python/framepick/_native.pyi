@@ -56,6 +56,7 @@ class Options:
         threads: int | None,
         seek: str,
         on_damage: str,
+        geometry: str,
         limits: Limits | None,
         cache_bytes: int | None,
         index: Index | None,

@@ -14,6 +14,7 @@ from ._loans import Lend, keep
 from ._numbers import Time, epsilon, natural, real, time, times
 
 Seek: TypeAlias = Literal["exact", "verified", "approximate"]
+Geometry: TypeAlias = Literal["stored", "display"]
 OnDamage: TypeAlias = Literal["raise", "nearest"]
 IndexLike: TypeAlias = Index | str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int, int], object]
@@ -73,6 +74,7 @@ def open_options(
     seek: Seek,
     on_damage: OnDamage,
     limits: Limits | None,
+    geometry: Geometry = "stored",
     cache_bytes: int | None = None,
     index: IndexLike | None = None,
     progress: Progress | None = None,
@@ -91,6 +93,7 @@ def open_options(
         threads=None if threads is None else natural(threads, "threads", 1),
         seek=seek,
         on_damage=on_damage,
+        geometry=geometry,
         limits=limits,
         cache_bytes=None if cache_bytes is None else natural(cache_bytes, "cache_bytes"),
         index=index._handle if isinstance(index, Index) else None,

@@ -43,6 +43,11 @@ class Table:
     values: ArrayLike
 
 
+@dataclass(frozen=True)
+class Swscale:
+    """The TorchCodec stand-in's `resampler`: libswscale's bilinear filter on its own RGB."""
+
+
 class Window(NamedTuple):
     """An adapter's `center_crop`: any part of the resized frame."""
 
@@ -57,14 +62,15 @@ class Conversion(TypedDict, total=False):
 
     size: int | Sequence[int] | Fit | None
     interpolation: Literal["bilinear", "bicubic", "area", "nearest"]
-    resampler: Literal["fast", "torch", "pillow"]
+    resampler: Literal["fast", "torch", "pillow"] | Swscale
     crop: Sequence[int] | None
     center_crop: int | Sequence[int] | None
     normalize: Sequence[float | Sequence[float]] | Table | None
-    format: Literal["rgb", "bgr", "rgba", "gray"]
+    format: Literal["rgb", "bgr", "rgba", "gray", "raw"]
     dtype: Any
     layout: Literal["NHWC", "NCHW", "CNHW"]
     patches: Patches | None
+    tone_map: bool
 
 
 class Output(Conversion, total=False):
@@ -91,6 +97,8 @@ class _Checked:
     format: str | None = None
     dtype: str | None = None
     layout: str | None = None
+    tone_map: bool = False
+    swscale: bool = False
 
 
 _CONVERSION_NAMES = tuple(Conversion.__annotations__)
@@ -113,6 +121,8 @@ def conversion(options: Mapping[str, Any], out: Any = None) -> _native.Output:
         checked.dtype = "float32"
     elif checked.dtype == "bfloat16" and out is None:
         raise ValueError("NumPy has no bfloat16, so that dtype needs a tensor as out")
+    elif checked.dtype == "uint8" and checked.format == "raw":
+        raise ValueError('format "raw" follows the stream: leave dtype out, or make it "uint16"')
     return _native.Output(checked)
 
 
@@ -142,9 +152,13 @@ def _check(name: str, value: Any) -> tuple[str, Any]:
             return name, _mean_and_std(value)
         case "patches", Patches():
             return name, _counts(value)
+        case "resampler", Swscale():
+            return "swscale", True
+        case "tone_map", np.bool_():
+            return name, bool(value)
         case "dtype", _:
             return name, _dtype_name(value)
-    expected = Patches if name == "patches" else str
+    expected = {"patches": Patches, "tone_map": bool}.get(name, str)
     if not isinstance(value, expected):
         raise TypeError(f"{name} must be a {expected.__name__}, not {type(value).__name__}")
     return name, value

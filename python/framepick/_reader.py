@@ -362,7 +362,10 @@ class Reader:
             leading = leading or (len(engine.select(selection)),)
             frame_shape = engine.frame_shape(output)
             shape, _ = _output.arrangement(output, leading, frame_shape)
-            data = _output.destination(out, shape, output.dtype)
+            dtype = output.dtype
+            if output.format == "raw":
+                dtype = engine.read(self._numbered([]), output, serial)[0].dtype.name
+            data = _output.destination(out, shape, dtype)
             memory = np.asarray(data).reshape(-1).view(np.uint8)
             info = engine.read_into(selection, output, serial, memory)
         self._notice_damage(info)

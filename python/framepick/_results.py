@@ -35,7 +35,7 @@ class Metadata:
     pixel_format: str
     bit_depth: int
     rotation: int
-    """Degrees counter-clockwise: 0, 90, 180 or -90. Already applied to the frames."""
+    """Degrees counter-clockwise. A right angle is already applied to the frames; no other is."""
     mirrored: bool
     pixel_aspect: tuple[int, int]
     color_range: str | None
@@ -46,6 +46,8 @@ class Metadata:
     header_num_frames: int | None
     header_fps: float | None
     header_duration: float | None
+    hdr: str | None = None
+    """Either "PQ" or "HLG" for a video of high dynamic range."""
 
 
 @dataclass(frozen=True)

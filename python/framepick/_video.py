@@ -8,7 +8,7 @@ from . import _native
 from ._index import Index
 from ._loans import Loans
 from ._numbers import Indices, Time
-from ._options import Cancel, IndexLike, Limits, OnDamage, Progress, Seek, open_options
+from ._options import Cancel, Geometry, IndexLike, Limits, OnDamage, Progress, Seek, open_options
 from ._reader import Reader
 from ._results import Plan, Run, Verification
 from ._source import SourceLike, StorageOptions, describe, restore_filename
@@ -29,6 +29,7 @@ class Video(Reader):
         seek: Seek = "exact",
         index: IndexLike | None = None,
         on_damage: OnDamage = "raise",
+        geometry: Geometry = "stored",
         limits: Limits | None = None,
         cache_bytes: int | None = None,
         storage_options: StorageOptions | None = None,
@@ -43,6 +44,7 @@ class Video(Reader):
                 everything to build it, and "approximate" never scans.
             index: An `Index`, or the path of a saved one, which is written if missing.
             on_damage: For a frame with no picture, "raise" or give the "nearest" good one.
+            geometry: "display" applies the container's crop and makes pixels square.
             limits: What the video and each request may cost.
             cache_bytes: The budget for pictures kept by `video[i]`; by default 512 MiB.
             storage_options: Credentials, endpoint and other settings for a URL.
@@ -53,6 +55,7 @@ class Video(Reader):
             "threads": threads,
             "seek": seek,
             "on_damage": on_damage,
+            "geometry": geometry,
             "limits": limits,
             "cache_bytes": cache_bytes,
         }
@@ -116,6 +119,7 @@ def open(
     seek: Seek = "exact",
     index: IndexLike | None = None,
     on_damage: OnDamage = "raise",
+    geometry: Geometry = "stored",
     limits: Limits | None = None,
     cache_bytes: int | None = None,
     storage_options: StorageOptions | None = None,
@@ -129,6 +133,7 @@ def open(
         seek=seek,
         index=index,
         on_damage=on_damage,
+        geometry=geometry,
         limits=limits,
         cache_bytes=cache_bytes,
         storage_options=storage_options,

@@ -23,6 +23,7 @@ impl ImageKind {
     /// The option, if any, that asks for something such a file cannot hold.
     pub(crate) fn unsuitable_option(self, output: &Output) -> Option<&'static str> {
         match (self, output.layout, output.format, output.dtype) {
+            _ if output.half.is_some() => Some("--dtype float16"),
             (_, Layout::Nchw, ..) => Some("--layout NCHW"),
             (_, _, Format::Bgr, _) => Some("--format bgr"),
             (.., Dtype::F32) => Some("--dtype float32"),
@@ -88,18 +89,26 @@ pub(crate) fn jpeg(
 
 /// What precedes the values in a NumPy file of version 1.0.
 pub(crate) fn npy_header(shape: &[usize], dtype: Dtype) -> Vec<u8> {
+    header_of(shape, dtype.bytes(), dtype == Dtype::F32)
+}
+
+/// As `npy_header`, for frames, which may be 16-bit floats.
+pub(crate) fn frames_header(shape: &[usize], output: &Output) -> Vec<u8> {
+    match output.half {
+        Some(_) => header_of(shape, 2, true),
+        None => npy_header(shape, output.dtype),
+    }
+}
+
+fn header_of(shape: &[usize], bytes: usize, is_float: bool) -> Vec<u8> {
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
     const ALIGNMENT: usize = 64;
-    let order = if cfg!(target_endian = "little") {
-        '<'
-    } else {
-        '>'
+    let order = match bytes {
+        1 => '|',
+        _ if cfg!(target_endian = "little") => '<',
+        _ => '>',
     };
-    let descr = match dtype {
-        Dtype::U8 => "|u1".to_owned(),
-        Dtype::U16 => format!("{order}u2"),
-        Dtype::F32 => format!("{order}f4"),
-    };
+    let descr = format!("{order}{}{bytes}", if is_float { 'f' } else { 'u' });
     let shape: String = shape.iter().map(|length| format!("{length}, ")).collect();
     let fields = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}");
     let before = MAGIC.len() + size_of::<u16>();

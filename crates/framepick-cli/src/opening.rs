@@ -8,20 +8,12 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use framepick::{IndexSource, OnDamage, Options, Seek, Source, Spelled, Video};
+use framepick::{GeometryMode, IndexSource, OnDamage, Options, Seek, Source, Spelled, Video};
 
 use crate::console::Watcher;
 use crate::failure::{Failure, Result};
 
 const STDIN: &str = "/dev/stdin";
-
-/// Parses one of the library's spellings, which help and completions then list.
-pub(crate) fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: std::str::FromStr<Err = framepick::Error> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
-}
 
 /// Parses one of a setting's spellings, which help and completions then list.
 pub(crate) fn spelled<T>() -> impl TypedValueParser<Value = T>
@@ -50,6 +42,9 @@ pub(crate) struct Opening {
     /// For a frame with no picture: fail, or take the nearest good frame [default: raise]
     #[arg(long, value_name = "ACTION", value_parser = spelled::<OnDamage>())]
     on_damage: Option<OnDamage>,
+    /// Every stored pixel, or the container's crop with square pixels [default: stored]
+    #[arg(long, value_name = "MODE", value_parser = spelled::<GeometryMode>())]
+    geometry: Option<GeometryMode>,
     /// Give up when opening or decoding takes longer than this
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
@@ -82,6 +77,7 @@ impl Opening {
         options.seek = self.seek.unwrap_or(options.seek);
         options.index = self.index.clone().map(IndexSource::File);
         options.on_damage = self.on_damage.unwrap_or(options.on_damage);
+        options.geometry = self.geometry.unwrap_or(options.geometry);
         options.limits.timeout = self.timeout;
         options.observer = Some(Arc::new(Watcher::new()));
         Ok(Video::open_with(source, options)?)

@@ -66,3 +66,14 @@ impl ColorTags {
         }
     }
 }
+
+/// The peak in cd/m² by the bytes of an `AVContentLightMetadata`, or else by those of an
+/// `AVMasteringDisplayMetadata`. Either may be empty, and may hold zero for unknown.
+pub(crate) fn peak_light(content: &[u8], display: &[u8]) -> Option<u32> {
+    let word = |bytes: &[u8], at: usize| {
+        Some(u32::from_ne_bytes(*bytes.as_chunks().0.get(at)?)).filter(|&word| word > 0)
+    };
+    // The greatest luminance is a fraction after nine others, and a flag says whether it is set.
+    let mastered = || word(display, 21).and(word(display, 18)?.checked_div(word(display, 19)?));
+    word(content, 0).or_else(mastered).filter(|&peak| peak > 0)
+}

@@ -16,7 +16,7 @@ pub struct Plane {
     pub height: usize,
     /// The samples in a row; a packed format has several for each pixel.
     pub width: usize,
-    /// 1, or 2 for samples of 9 to 16 bits, in the byte order of the pixel format.
+    /// 1, or 2 for samples of 9 to 16 bits, in this machine's byte order.
     pub bytes_per_sample: usize,
 }
 
@@ -114,11 +114,22 @@ impl Picture {
 
     /// The display matrix that the coded stream itself carries.
     pub fn display_matrix(&self) -> Option<[i32; 9]> {
-        let kind = sys::AVFrameSideDataType::DISPLAYMATRIX;
+        crate::stream::display_matrix(self.side_data(sys::AVFrameSideDataType::DISPLAYMATRIX))
+    }
+
+    /// The peak of light in cd/m² that the coded stream last stated.
+    pub fn peak_light(&self) -> Option<u32> {
+        crate::color::peak_light(
+            self.side_data(sys::AVFrameSideDataType::CONTENT_LIGHT_LEVEL),
+            self.side_data(sys::AVFrameSideDataType::MASTERING_DISPLAY_METADATA),
+        )
+    }
+
+    fn side_data(&self, kind: sys::AVFrameSideDataType) -> &[u8] {
         // SAFETY: the frame owns its side data and that data's bytes.
         unsafe {
-            let side = sys::av_frame_get_side_data(self.as_ptr(), kind).as_ref()?;
-            crate::stream::display_matrix(slice_or_empty(side.data, side.size))
+            let side = sys::av_frame_get_side_data(self.as_ptr(), kind).as_ref();
+            side.map_or(&[], |side| slice_or_empty(side.data, side.size))
         }
     }
 
@@ -173,7 +184,9 @@ impl Picture {
                 row => (row, raw.linesize[plane] as isize),
             };
             let height = sizes[plane] / row;
-            let mut data = Vec::with_capacity(sizes[plane]);
+            let mut data = Vec::new();
+            data.try_reserve_exact(sizes[plane])
+                .map_err(|_| Error::OUT_OF_MEMORY)?;
             for y in 0..height as isize {
                 // SAFETY: the frame has `height` rows of `row` bytes, `stride` apart.
                 data.extend_from_slice(unsafe {
@@ -181,17 +194,23 @@ impl Picture {
                 });
             }
             let bytes_per_sample = if is_wide && row % 2 == 0 { 2 } else { 1 };
-            Plane {
+            if bytes_per_sample == 2 && !self.has_native_order() {
+                data.as_chunks_mut::<2>()
+                    .0
+                    .iter_mut()
+                    .for_each(|sample| sample.reverse());
+            }
+            Ok(Plane {
                 data,
                 height,
                 width: row / bytes_per_sample,
                 bytes_per_sample,
-            }
+            })
         };
-        Ok((0..4)
+        (0..4)
             .take_while(|&plane| sizes[plane] > 0 && !raw.data[plane].is_null())
             .map(copy)
-            .collect())
+            .collect()
     }
 }
 

@@ -75,6 +75,12 @@ impl Picture {
         unsafe { sys::av_pix_fmt_desc_get(self.raw_format()).as_ref() }
     }
 
+    /// Whether samples of two bytes are in this machine's order.
+    pub(crate) fn has_native_order(&self) -> bool {
+        let is_big_endian = |descriptor| has_flag(descriptor, sys::AV_PIX_FMT_FLAG_BE);
+        self.descriptor().is_some_and(is_big_endian) == cfg!(target_endian = "big")
+    }
+
     /// How the samples become colours.
     pub fn sample_model(&self) -> Result<SampleModel, Error> {
         let (raw, pixel_format) = (self.raw(), self.pixel_format());
@@ -124,11 +130,9 @@ impl Picture {
         let (raw, descriptor) = (self.raw(), self.descriptor()?);
         let layout = descriptor.comp[..descriptor.nb_components.into()].get(component)?;
         let size = (layout.depth as usize).div_ceil(8);
-        let is_native =
-            has_flag(descriptor, sys::AV_PIX_FMT_FLAG_BE) == cfg!(target_endian = "big");
         let is_plain = (8..=16).contains(&layout.depth)
             && (layout.step as usize, layout.offset, layout.shift) == (size, 0, 0)
-            && (size == 1 || is_native)
+            && (size == 1 || self.has_native_order())
             && !has_flag(
                 descriptor,
                 sys::AV_PIX_FMT_FLAG_FLOAT | sys::AV_PIX_FMT_FLAG_HWACCEL,

@@ -9,6 +9,8 @@ use crate::{Error, Picture, Rows, sys};
 /// libswscale's `SWS_BICUBIC`, which is a macro in some versions and an enum in others. It is the
 /// library's default, and decides how chroma is interpolated even when nothing is resized.
 const BICUBIC: c_int = 4;
+/// `SWS_BILINEAR`.
+const BILINEAR: c_int = 2;
 /// Neutral contrast and saturation, in 16.16 fixed point.
 const UNITY: c_int = 1 << 16;
 /// libswscale's vector code writes whole blocks, which can reach past the end of a row.
@@ -68,6 +70,55 @@ struct Context(NonNull<sys::SwsContext>);
 unsafe impl Send for Context {}
 
 impl Context {
+    /// Each side is a width, a height and a format.
+    fn between(
+        from: (c_int, c_int, sys::AVPixelFormat),
+        to: (c_int, c_int, sys::AVPixelFormat),
+        flags: c_int,
+    ) -> Result<Self, Error> {
+        let no_filter = ptr::null_mut();
+        // SAFETY: the function checks its arguments, and the three pointers are optional.
+        let context = unsafe {
+            sys::sws_getContext(
+                from.0,
+                from.1,
+                from.2,
+                to.0,
+                to.1,
+                to.2,
+                flags,
+                no_filter,
+                no_filter,
+                ptr::null(),
+            )
+        };
+        NonNull::new(context).map(Self).ok_or(Error::INVALID_DATA)
+    }
+
+    /// # Safety
+    /// The context was made for the source's size and format. The target has its output's format,
+    /// is at least as large, and is not shared.
+    unsafe fn scale(&self, source: &sys::AVFrame, target: &Frame) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        let (written, target) = unsafe {
+            let target = &*target.as_ptr();
+            let written = sys::sws_scale(
+                self.0.as_ptr(),
+                source.data.as_ptr().cast(),
+                source.linesize.as_ptr(),
+                0,
+                source.height,
+                target.data.as_ptr(),
+                target.linesize.as_ptr(),
+            );
+            (written, target)
+        };
+        if Error::check(written)? != target.height {
+            return Err(Error::INVALID_DATA);
+        }
+        Ok(())
+    }
+
     fn new(conversion: &Conversion) -> Result<Self, Error> {
         let Conversion {
             width,
@@ -77,23 +128,7 @@ impl Context {
             matrix,
             full_range,
         } = *conversion;
-        // SAFETY: the function checks its arguments, and the three pointers are optional.
-        let context = unsafe {
-            let (to, no_filter) = (to.format(), ptr::null_mut());
-            sys::sws_getContext(
-                width,
-                height,
-                from,
-                width,
-                height,
-                to,
-                BICUBIC,
-                no_filter,
-                no_filter,
-                ptr::null(),
-            )
-        };
-        let context = Self(NonNull::new(context).ok_or(Error::INVALID_DATA)?);
+        let context = Self::between((width, height, from), (width, height, to.format()), BICUBIC)?;
         // Equal ranges on both sides leave grey values as they are.
         let to_gray = matches!(to, Packing::Gray8 | Packing::Gray16);
         let from_full = c_int::from(full_range || to_gray);
@@ -164,26 +199,55 @@ impl Scaler {
         });
         // SAFETY: the context was made for this picture's size and format, and the target, which
         // only this scaler refers to, is at least as large.
-        let (written, target) = unsafe {
-            let target = &*target.as_ptr();
-            let written = sys::sws_scale(
-                context.0.as_ptr(),
-                raw.data.as_ptr().cast(),
-                raw.linesize.as_ptr(),
-                0,
-                raw.height,
-                target.data.as_ptr(),
-                target.linesize.as_ptr(),
-            );
-            (written, target)
+        let target = unsafe {
+            context.scale(raw, target)?;
+            &*target.as_ptr()
         };
-        if Error::check(written)? != raw.height {
-            return Err(Error::INVALID_DATA);
-        }
         let stride = target.linesize[0] as usize;
         // SAFETY: the target has that many initialised rows, unchanged while `self` is borrowed.
         let bytes =
             unsafe { std::slice::from_raw_parts(target.data[0], stride * picture.height()) };
         Ok(Rows { bytes, stride })
+    }
+}
+
+impl Picture {
+    /// Unpadded pixels of one height and width, brought to another by libswscale's bilinear filter.
+    pub fn resized(
+        pixels: &[u8],
+        packing: Packing,
+        from: (usize, usize),
+        to: (usize, usize),
+    ) -> Result<Self, Error> {
+        let side = |pixels: usize| c_int::try_from(pixels).map_err(|_| Error::INVALID_DATA);
+        let describe =
+            |(height, width)| Ok::<_, Error>((side(width)?, side(height)?, packing.format()));
+        let padded = |(width, height, format): (c_int, c_int, _)| {
+            let frame = Frame::zeroed(format, width.saturating_add(SPARE_PIXELS), height)?;
+            // SAFETY: nothing else refers to the new frame.
+            unsafe { (*frame.as_ptr()).width = width };
+            Ok::<_, Error>(frame)
+        };
+        let (height, from, to) = (from.0, describe(from)?, describe(to)?);
+        let (context, source, target) = (
+            Context::between(from, to, BILINEAR)?,
+            padded(from)?,
+            padded(to)?,
+        );
+        // SAFETY: the source has `height` initialised rows, and both frames are new and suit the
+        // context.
+        unsafe {
+            let raw = &*source.as_ptr();
+            let stride = raw.linesize[0] as usize;
+            let rows = std::slice::from_raw_parts_mut(raw.data[0], stride * height);
+            for (row, pixels) in rows
+                .chunks_mut(stride)
+                .zip(pixels.chunks(pixels.len() / height))
+            {
+                row[..pixels.len()].copy_from_slice(pixels);
+            }
+            context.scale(raw, &target)?;
+        }
+        Ok(Self::new(target))
     }
 }

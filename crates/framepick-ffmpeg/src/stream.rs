@@ -3,6 +3,8 @@
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use crate::color::peak_light;
+use crate::sys::AVPacketSideDataType as SideDataType;
 use crate::{ColorTags, Error, fraction, slice_or_empty, static_name, sys};
 
 /// An owned copy of `AVCodecParameters`.
@@ -66,6 +68,8 @@ pub struct Stream {
     pub color: ColorTags,
     /// How to turn the picture for display.
     pub display_matrix: Option<[i32; 9]>,
+    /// The peak of its light in cd/m².
+    pub peak_light: Option<u32>,
     pub(crate) parameters: Arc<Parameters>,
 }
 
@@ -81,8 +85,11 @@ impl Stream {
                 parameters.0.as_ptr(),
                 raw.codecpar,
             ))?;
+            recognize_y16(&mut *parameters.0.as_ptr());
             parameters
         };
+        // SAFETY: the caller's promise.
+        let side_data = |kind| unsafe { side_data(raw, kind) };
         let codec = parameters.raw();
         Ok(Self {
             number: raw.index as usize,
@@ -113,8 +120,11 @@ impl Stream {
                 codec.color_primaries,
                 codec.color_trc,
             ),
-            // SAFETY: the caller's promise.
-            display_matrix: display_matrix(unsafe { display_matrix_bytes(raw) }),
+            display_matrix: display_matrix(side_data(SideDataType::DISPLAYMATRIX)),
+            peak_light: peak_light(
+                side_data(SideDataType::CONTENT_LIGHT_LEVEL),
+                side_data(SideDataType::MASTERING_DISPLAY_METADATA),
+            ),
             parameters: Arc::new(parameters),
         })
     }
@@ -132,14 +142,21 @@ impl Stream {
     }
 }
 
+/// Cameras tag 16-bit grey as `Y16 `, which FFmpeg knows only by a tag of its own.
+fn recognize_y16(codec: &mut sys::AVCodecParameters) {
+    if codec.codec_tag.to_le_bytes() == *b"Y16 " {
+        codec.codec_id = sys::AVCodecID::RAWVIDEO;
+        codec.codec_tag = u32::from_le_bytes(*b"Y1\0\x10");
+    }
+}
+
 pub(crate) fn display_matrix(bytes: &[u8]) -> Option<[i32; 9]> {
     let words: [[u8; 4]; 9] = *bytes.as_chunks().0.first_chunk()?;
     Some(words.map(i32::from_ne_bytes))
 }
 
 #[cfg(ffmpeg_6_1)]
-unsafe fn display_matrix_bytes(stream: &sys::AVStream) -> &[u8] {
-    let kind = sys::AVPacketSideDataType::DISPLAYMATRIX;
+unsafe fn side_data(stream: &sys::AVStream, kind: SideDataType) -> &[u8] {
     // SAFETY: an open stream owns its parameters and their side data.
     unsafe {
         let codec = &*stream.codecpar;
@@ -151,8 +168,8 @@ unsafe fn display_matrix_bytes(stream: &sys::AVStream) -> &[u8] {
 }
 
 #[cfg(not(ffmpeg_6_1))]
-unsafe fn display_matrix_bytes(stream: &sys::AVStream) -> &[u8] {
-    let (kind, mut size) = (sys::AVPacketSideDataType::DISPLAYMATRIX, 0);
+unsafe fn side_data(stream: &sys::AVStream, kind: SideDataType) -> &[u8] {
+    let mut size = 0;
     // SAFETY: an open stream owns its side data.
     unsafe { slice_or_empty(sys::av_stream_get_side_data(stream, kind, &mut size), size) }
 }

@@ -76,7 +76,7 @@ pub struct Options(pub framepick::Options, pub Observer);
 impl Options {
     #[new]
     #[pyo3(signature = (
-        *, stream, threads, seek, on_damage, limits, cache_bytes, index, index_path, progress
+        *, stream, threads, seek, on_damage, geometry, limits, cache_bytes, index, index_path, progress
     ))]
     #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
     fn new(
@@ -85,6 +85,7 @@ impl Options {
         threads: Option<usize>,
         seek: &str,
         on_damage: &str,
+        geometry: &str,
         limits: Option<Limits>,
         cache_bytes: Option<usize>,
         index: Option<&Index>,
@@ -96,6 +97,7 @@ impl Options {
         options.threads = threads;
         options.seek = parse(py, seek)?;
         options.on_damage = parse(py, on_damage)?;
+        options.geometry = parse(py, geometry)?;
         options.limits = limits.map(Into::into).unwrap_or_default();
         options.cache_bytes = cache_bytes.unwrap_or(options.cache_bytes);
         options.index = index

@@ -1,6 +1,6 @@
 //! The output options, built from Python's arguments.
 
-use framepick::{Choice, Crop, Fit, Normalize, Patches, Size};
+use framepick::{Choice, Crop, Fit, Normalize, Patches, Resampler, Size};
 use pyo3::prelude::*;
 
 use crate::errors;
@@ -24,6 +24,8 @@ struct Checked {
     format: Option<String>,
     dtype: Option<String>,
     layout: Option<String>,
+    tone_map: bool,
+    swscale: bool,
 }
 
 fn crop((top, left, height, width): Rectangle) -> Crop {
@@ -63,6 +65,10 @@ impl Checked {
             (Choice::Layout, self.layout),
         ] {
             name.map_or(Ok(()), |name| output.choose(choice, &name))?;
+        }
+        output.tone_map = self.tone_map;
+        if self.swscale {
+            output.resampler = Resampler::Swscale;
         }
         output.check()?;
         Ok(output)

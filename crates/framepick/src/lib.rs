@@ -47,8 +47,8 @@ mod video;
 
 pub use control::{Observer, Stage, Stats};
 pub use convert::{
-    Choice, Crop, Dtype, Fit, Format, Half, Interpolation, Layout, Normalize, Output, Patches,
-    Resampler, Size,
+    Choice, Crop, Dtype, Fit, Format, GeometryMode, Half, Interpolation, Layout, Normalize, Output,
+    Patches, Resampler, Size,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use folder::{VIDEO_EXTENSIONS, videos_in};

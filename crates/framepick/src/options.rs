@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::control::Observer;
+use crate::convert::GeometryMode;
 use crate::index::{Index, Seek};
 use crate::limits::Limits;
 use crate::spelling::spelled;
@@ -42,6 +43,8 @@ pub struct Options {
     pub index: Option<IndexSource>,
     /// What to do about a frame with no picture.
     pub on_damage: OnDamage,
+    /// Whether the container's crop and the pixel aspect are applied.
+    pub geometry: GeometryMode,
     /// What to refuse.
     pub limits: Limits,
     /// The memory for pictures that [`Video::frame`](crate::Video::frame) keeps; 512 MiB by default.
@@ -58,6 +61,7 @@ impl Default for Options {
             seek: Seek::default(),
             index: None,
             on_damage: OnDamage::default(),
+            geometry: GeometryMode::default(),
             limits: Limits::default(),
             cache_bytes: 512 << 20,
             observer: None,

@@ -57,6 +57,8 @@ def stream_metadata(facts: Metadata, exact: bool) -> VideoStreamMetadata:
     span = [facts.start_time, facts.start_time + facts.duration]
     begin, end = on_ticks(span, facts.time_base).tolist()
     measured_fps = facts.num_frames / (end - begin) if end > begin else facts.fps
+    # TorchCodec reports the aspect of the stored pixel.
+    is_on_its_side = abs(facts.rotation) == 90
     return VideoStreamMetadata(
         duration_seconds_from_header=facts.header_duration,
         begin_stream_seconds_from_header=begin,
@@ -69,7 +71,7 @@ def stream_metadata(facts: Metadata, exact: bool) -> VideoStreamMetadata:
         height=facts.height,
         num_frames_from_header=facts.header_num_frames,
         average_fps_from_header=facts.header_fps,
-        pixel_aspect_ratio=Fraction(*facts.pixel_aspect),
+        pixel_aspect_ratio=Fraction(*facts.pixel_aspect) ** (-1 if is_on_its_side else 1),
         rotation=float(facts.rotation) or None,
         color_primaries=facts.color_primaries,
         color_space=facts.color_space,

@@ -48,7 +48,12 @@ impl Info {
 
 fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, String)> {
     let mut size = format!("{}x{}", facts.width, facts.height);
-    if facts.rotation != 0 {
+    if facts.rotation % 90 != 0 {
+        size += &format!(
+            ", not turned by the {} degrees that the file asks for",
+            facts.rotation
+        );
+    } else if facts.rotation != 0 {
         size += &format!(", after turning by {} degrees", facts.rotation);
     }
     if facts.mirrored {
@@ -79,6 +84,11 @@ fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, S
         .iter()
         .filter_map(|(name, tag)| Some(format!(", {name} {}", tag.as_ref()?)))
         .collect();
+    let hdr = facts
+        .hdr
+        .as_ref()
+        .map(|kind| format!(", HDR ({kind})"))
+        .unwrap_or_default();
     let bit_rate = facts
         .bit_rate
         .map(|bits| format!(", {} kbit/s", (bits + 500) / 1000))
@@ -99,7 +109,7 @@ fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, S
                 facts.codec, facts.container, facts.stream
             ),
         ),
-        ("pixels", format!("{}{tags}", facts.pixel_format)),
+        ("pixels", format!("{}{hdr}{tags}", facts.pixel_format)),
         ("index", index.to_owned()),
     ]
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
-use framepick::{Dtype, Format, Layout, Output, Video};
+use framepick::{Output, Selection, Video};
 use framepick_draw::{counted, readable_bytes};
 
 use super::say_fallbacks;
@@ -14,9 +14,9 @@ use crate::extensions::{extension, require_folder_name};
 use crate::failure::{Failure, Result};
 use crate::folder::{Folder, Subject};
 use crate::naming::Naming;
-use crate::opening::{Opening, one_of};
+use crate::opening::Opening;
 use crate::selecting::{Chosen, Selecting};
-use crate::shaping::Shaping;
+use crate::shaping::{Shaping, Values};
 use crate::staging::StagedFile;
 use crate::videos::Videos;
 
@@ -52,15 +52,8 @@ pub(crate) struct Sample {
     /// JPEG quality, 1 to 100
     #[arg(long, default_value_t = 95, value_parser = clap::value_parser!(u8).range(1..=100))]
     quality: u8,
-    /// The channels; for PNG or JPEG see --image
-    #[arg(long, default_value = "rgb", value_parser = one_of::<Format>(&["rgb", "bgr", "rgba", "gray"]))]
-    format: Format,
-    /// The type of each value; uint16 makes 16-bit PNG files
-    #[arg(long, default_value = "uint8", value_parser = one_of::<Dtype>(&["uint8", "uint16", "float32"]))]
-    dtype: Dtype,
-    /// The order of a .npy file's axes
-    #[arg(long, default_value = "NHWC", value_parser = one_of::<Layout>(&["NHWC", "NCHW"]))]
-    layout: Layout,
+    #[command(flatten)]
+    values: Values,
     #[command(flatten)]
     opening: Opening,
 }
@@ -109,8 +102,7 @@ impl Job<'_> {
 impl Sample {
     pub(super) fn run(mut self) -> Result {
         self.selecting.prepare()?;
-        let mut output = self.shaping.output();
-        (output.format, output.dtype, output.layout) = (self.format, self.dtype, self.layout);
+        let output = self.values.added_to(self.shaping.output()?)?;
         let mut naming = Naming::new(&self.output, &self.videos, "{name}")?;
         let target = self.target(naming.pattern(), &output)?;
         if self.append && !matches!(target, Target::Folder(_)) {
@@ -119,6 +111,10 @@ impl Sample {
         self.videos.for_each(&self.opening, |location| {
             let path = naming.output_for(location)?;
             let video = self.opening.open(location)?;
+            // Raw values have the type that this video needs.
+            let mut output = output.clone();
+            output.dtype = video.read(&Selection::Frames(Vec::new()), &output)?.dtype;
+            self.target(&path, &output)?;
             let job = Job {
                 location,
                 chosen: self.selecting.resolve(&video)?,
@@ -165,9 +161,15 @@ impl Sample {
         Ok(target)
     }
 
-    fn encode(&self, kind: ImageKind, pixels: &[u8], shape: [usize; 3]) -> io::Result<Vec<u8>> {
+    fn encode(
+        &self,
+        job: &Job,
+        kind: ImageKind,
+        pixels: &[u8],
+        shape: [usize; 3],
+    ) -> io::Result<Vec<u8>> {
         match kind {
-            ImageKind::Png => encode::png(pixels, shape, self.dtype),
+            ImageKind::Png => encode::png(pixels, shape, job.output.dtype),
             ImageKind::Jpeg => encode::jpeg(pixels, shape, self.quality),
         }
     }
@@ -175,9 +177,9 @@ impl Sample {
     fn write_array(&self, job: &Job) -> Result {
         let [a, b, c] = job.video.frame_shape(job.output)?;
         let mut file = StagedFile::create(&job.path, job.location)?;
-        file.write(&encode::npy_header(
+        file.write(&encode::frames_header(
             &[job.chosen.count, a, b, c],
-            self.dtype,
+            job.output,
         ))?;
         job.chosen
             .read(&job.video, job.output, |frame| file.write(frame.pixels))?;
@@ -194,7 +196,7 @@ impl Sample {
         let shape = job.video.frame_shape(job.output)?;
         let mut file = StagedFile::create(&job.path, job.location)?;
         job.chosen.read(&job.video, job.output, |frame| {
-            let image = self.encode(kind, frame.pixels, shape);
+            let image = self.encode(job, kind, frame.pixels, shape);
             file.write(&image.map_err(|error| Failure::at(&job.path, error))?)
         })?;
         file.finish()
@@ -212,7 +214,7 @@ impl Sample {
         let mut folder = Folder::create(&job.path, subject, self.append)?;
         job.chosen.read(&job.video, job.output, |frame| {
             folder.add(&frame, digits, kind.extension(), || {
-                self.encode(kind, frame.pixels, shape)
+                self.encode(job, kind, frame.pixels, shape)
             })
         })?;
         folder.finish().map(|had| job.chosen.count - had)

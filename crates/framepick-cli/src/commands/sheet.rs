@@ -42,6 +42,9 @@ pub(crate) struct Sheet {
     /// The heading [default: the video's name]
     #[arg(long)]
     title: Option<String>,
+    /// Show HDR as it is stored, which looks washed out
+    #[arg(long)]
+    no_tone_map: bool,
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
@@ -64,8 +67,9 @@ impl Sheet {
     fn draw(&self, location: &Path, path: &Path) -> Result {
         let video = self.opening.open(location)?;
         let chosen = self.selecting.resolve(&video)?;
-        let mut output = self.shaping.output();
-        if output.size.is_none() {
+        let mut output = self.shaping.output()?;
+        output.tone_map = !self.no_tone_map;
+        if output.size.is_none() && output.fit.is_none() && output.center_crop.is_none() {
             output.size = Some(tile_size(&video, &output)?);
         }
         let [height, width, _] = video.frame_shape(&output)?;

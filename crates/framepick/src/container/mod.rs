@@ -1,6 +1,7 @@
 //! From a source's bytes to the packets of its video stream.
 
 mod alpha;
+mod aperture;
 mod bisect;
 mod choice;
 mod demux;
@@ -15,6 +16,7 @@ mod vc1;
 
 use std::sync::{Arc, Weak};
 
+pub(crate) use aperture::Aperture;
 pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
 pub(crate) use demux::Demux;
 pub(crate) use fetch::Fetcher;

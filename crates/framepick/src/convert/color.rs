@@ -1,9 +1,14 @@
 //! From a row of a picture's components to a row of each output channel.
 
+use std::ops::Range;
+
 use framepick_ffmpeg::SampleModel;
 
+use super::deep::DeepYuv;
 use super::kernels::{self, RgbRow, vectorized};
+use super::plane::Plane;
 use super::sample::Sample;
+use super::tone::{Signal, ToneMap};
 
 /// YUV to RGB, in 8192ths. All is rounded as libswscale rounds it, so that its bytes can be matched.
 #[derive(Clone, Copy)]
@@ -19,14 +24,7 @@ pub(super) struct Matrix {
 impl Matrix {
     pub(super) fn new(model: &SampleModel) -> Self {
         let shorten = |fixed: i32| ((fixed + 4) >> 3) as i16;
-        let chroma = |fixed: i32| {
-            shorten(if model.full_range {
-                fixed * 224 / 255
-            } else {
-                fixed
-            })
-        };
-        let [v_in_red, u_in_blue, u_in_green, v_in_green] = model.matrix;
+        let [v_in_red, u_in_blue, u_in_green, v_in_green] = chroma_gains(model).map(shorten);
         let (black, span) = if model.full_range {
             (0, 255)
         } else {
@@ -35,17 +33,30 @@ impl Matrix {
         Self {
             black,
             luma: shorten((255 << 16) / span),
-            v_in_red: chroma(v_in_red),
-            u_in_green: chroma(-u_in_green),
-            v_in_green: chroma(-v_in_green),
-            u_in_blue: chroma(u_in_blue),
+            v_in_red,
+            u_in_green,
+            v_in_green,
+            u_in_blue,
         }
     }
 }
 
+/// V in red, U in blue, U in green and V in green, in 65536ths, for the picture's range.
+pub(super) fn chroma_gains(model: &SampleModel) -> [i32; 4] {
+    let [v_in_red, u_in_blue, u_in_green, v_in_green] = model.matrix;
+    let gains = [v_in_red, u_in_blue, -u_in_green, -v_in_green];
+    gains.map(|gain| {
+        if model.full_range {
+            gain * 224 / 255
+        } else {
+            gain
+        }
+    })
+}
+
 /// What the planes hold, and what to make of them.
 #[derive(Clone, Copy)]
-pub(super) enum Color {
+pub(super) enum Color<'a> {
     /// They are the output channels already.
     Ready,
     /// 8-bit YUV, each product rounded down, as libswscale's shortcut for 4:2:0 and 4:2:2 does.
@@ -60,22 +71,46 @@ pub(super) enum Color {
     DeepGray(u8),
     /// RGB, to grey.
     GrayOfRgb,
+    /// A picture that makes its own rows, and has no planes here.
+    Whole(&'a DeepYuv<'a>),
+    /// HDR, to RGB or, if the flag says so, to grey.
+    ToneMapped(&'a ToneMap, Signal, bool),
 }
 
-impl Color {
+impl Color<'_> {
     /// The planes that are read, and the channels that are made. Further planes pass through.
     pub(super) fn arity(self) -> (usize, usize) {
         match self {
             Self::Ready => (0, 0),
             Self::TruncatedYuv(_) | Self::RoundedYuv(_) | Self::DeepYuv(..) => (3, 3),
             Self::LimitedLuma(_) | Self::DeepGray(_) => (1, 1),
-            Self::GrayOfRgb => (3, 1),
+            Self::GrayOfRgb | Self::ToneMapped(.., true) => (3, 1),
+            Self::ToneMapped(.., false) => (3, 3),
+            Self::Whole(_) => (0, 3),
         }
     }
 
-    /// Only `TruncatedYuv` takes chroma rows that are half as long as the rest.
-    pub(super) fn apply<T: Sample>(self, from: [&[T]; 3], into: [&mut [T]; 3]) {
+    /// Converts some columns of row `y`, which start on an even one. Only `TruncatedYuv` and
+    /// `ToneMapped` take chroma rows that are half as long as the rest.
+    pub(super) fn apply<T: Sample>(
+        self,
+        planes: &[Plane<T>],
+        y: usize,
+        columns: &Range<usize>,
+        mut into: [&mut [T]; 3],
+    ) {
+        let from = rows_of(planes, y, columns);
         match self {
+            Self::Whole(picture) => picture.row(y, columns, into),
+            Self::ToneMapped(map, signal, to_gray) => {
+                map.apply(&signal, from, into.each_mut().map(|row| &mut **row));
+                let [first, green, blue] = into;
+                if to_gray {
+                    for ((first, &green), &blue) in first.iter_mut().zip(&*green).zip(&*blue) {
+                        *first = gray_of([*first, green, blue]);
+                    }
+                }
+            }
             Self::Ready => {}
             Self::TruncatedYuv(matrix) => {
                 let into = RgbRow::Planes(into.map(bytemuck::cast_slice_mut));
@@ -107,6 +142,15 @@ impl Color {
             Self::GrayOfRgb => vectorized!(each_pixel(from, into, |rgb| [gray_of(rgb); 3])),
         }
     }
+}
+
+/// A row of the first three planes. It is empty for those that are missing.
+pub(super) fn rows_of<'a, T: Sample>(
+    planes: &[Plane<'a, T>],
+    y: usize,
+    columns: &Range<usize>,
+) -> [&'a [T]; 3] {
+    [0, 1, 2].map(|n| planes.get(n).map_or(&[][..], |plane| plane.row(y, columns)))
 }
 
 #[inline(always)]

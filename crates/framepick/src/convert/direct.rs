@@ -3,87 +3,130 @@
 use framepick_ffmpeg::{Components, Picture, SampleModel};
 
 use super::color::{Color, Matrix, each_sample};
+use super::deep::DeepYuv;
 use super::kernels::vectorized;
 use super::places::Place;
 use super::plane::{Plane, Scratch};
 use super::render::{Image, Renderer};
 use super::sample::Sample;
-use super::{Format, Recipe, needs_words};
+use super::tone::Signal;
+use super::{Failure, Format, Job};
 
 #[derive(Default)]
 pub(super) struct Direct {
-    narrowed: [Scratch; 3],
+    planes: [Scratch; 3],
 }
 
 impl Direct {
     /// Does nothing and returns `None` unless the planes are stored plainly.
     pub(super) fn render(
         &mut self,
-        recipe: &Recipe,
-        picture: &Picture,
-        model: &SampleModel,
+        job: &Job,
         renderer: &mut Renderer,
         place: &mut Place,
-    ) -> Option<()> {
-        if model.depth <= 8 {
-            renderer.render(recipe, image::<u8>(picture, model, recipe.format)?, place);
-            return Some(());
+    ) -> Option<Result<(), Failure>> {
+        let recipe = job.recipe;
+        if job.model.depth <= 8 {
+            return Some(renderer.render(recipe, image::<u8>(job)?, place));
         }
-        let deep = image::<u16>(picture, model, recipe.format)?;
-        if needs_words(recipe, model) {
-            renderer.render(recipe, deep, place);
-            return Some(());
+        let deep = image::<u16>(job)?;
+        let is_full_size = matches!(deep.color, Color::DeepYuv(..)) && !job.blends();
+        Some(match (is_full_size, job.needs_words()) {
+            (true, true) => self.as_swscale::<u16>(job, &deep, renderer, place),
+            (true, false) => self.as_swscale::<u8>(job, &deep, renderer, place),
+            (false, true) => renderer.render(recipe, deep, place),
+            (false, false) => self
+                .narrowed(job, &deep)
+                .and_then(|bytes| renderer.render(recipe, bytes, place)),
+        })
+    }
+
+    fn as_swscale<T: Sample>(
+        &mut self,
+        job: &Job,
+        deep: &Image<u16>,
+        renderer: &mut Renderer,
+        place: &mut Place,
+    ) -> Result<(), Failure> {
+        let (recipe, width, height) = (job.recipe, deep.width, deep.height);
+        let yuv = DeepYuv::new([0, 1, 2].map(|n| deep.planes[n]), height, &job.model);
+        let mut image = Image::<T> {
+            planes: Vec::new(),
+            width,
+            height,
+            color: Color::Whole(&yuv),
+        };
+        // Chroma is interpolated down the stored columns, so colours come before turning or picking.
+        if recipe.orientation.transposes() || recipe.resizes(width, height) {
+            let [red, green, blue] = self
+                .planes
+                .each_mut()
+                .map(|scratch| scratch.try_take(width * height));
+            let mut rgb = [red?, green?, blue?];
+            for y in 0..height {
+                yuv.row(
+                    y,
+                    &(0..width),
+                    rgb.each_mut().map(|plane| &mut plane[y * width..]),
+                );
+            }
+            (image.planes, image.color) = (
+                rgb.map(|plane| Plane::new(plane, width)).into(),
+                Color::Ready,
+            );
         }
-        // Bytes resize several times faster, and their colours are nearer to libswscale's.
-        let planes = deep.planes.iter().zip(&mut self.narrowed);
-        let planes = planes
-            .map(|(plane, scratch)| narrowed(plane, model.depth, scratch))
-            .collect();
-        let color = yuv_color(picture, &SampleModel { depth: 8, ..*model });
-        renderer.render(
-            recipe,
-            Image {
-                planes,
-                width: deep.width,
-                height: deep.height,
-                color,
-            },
-            place,
-        );
-        Some(())
+        renderer.render(recipe, image, place)
+    }
+
+    /// Bytes resize several times faster, and their colours are nearer to libswscale's.
+    fn narrowed(&mut self, job: &Job, deep: &Image<u16>) -> Result<Image<'_, u8>, Failure> {
+        let (shift, mut planes) = (job.model.depth - 8, Vec::new());
+        let half = 1 << (shift - 1);
+        for (plane, scratch) in deep.planes.iter().zip(&mut self.planes) {
+            let Plane {
+                data: words,
+                stride,
+                shift_x,
+                shift_y,
+            } = *plane;
+            let data = scratch.try_take(words.len())?;
+            vectorized!(each_sample(
+                words,
+                data,
+                |word| (word.saturating_add(half) >> shift).min(255) as u8
+            ));
+            planes.push(Plane {
+                data,
+                stride,
+                shift_x,
+                shift_y,
+            });
+        }
+        Ok(Image {
+            planes,
+            width: deep.width,
+            height: deep.height,
+            color: yuv_color(
+                job.picture,
+                &SampleModel {
+                    depth: 8,
+                    ..job.model
+                },
+            ),
+        })
     }
 }
 
-fn narrowed<'a>(plane: &Plane<u16>, depth: u8, scratch: &'a mut Scratch) -> Plane<'a, u8> {
-    let Plane {
-        data: words,
-        stride,
-        shift_x,
-        shift_y,
-    } = *plane;
-    let (data, shift) = (scratch.take(words.len()), depth - 8);
-    let half = 1 << (shift - 1);
-    vectorized!(each_sample(
-        words,
-        data,
-        |word| (word.saturating_add(half) >> shift).min(255) as u8
-    ));
-    Plane {
-        data,
-        stride,
-        shift_x,
-        shift_y,
-    }
-}
-
-/// The planes that `format` needs. `T` must suit the depth.
-fn image<'a, T: Sample>(
-    picture: &'a Picture,
-    model: &SampleModel,
-    format: Format,
-) -> Option<Image<'a, T>> {
+/// The planes that the format needs. `T` must suit the depth.
+fn image<'a, T: Sample>(job: &Job<'a>) -> Option<Image<'a, T>> {
+    let (picture, model, format) = (job.picture, &job.model, job.recipe.format);
     let is_yuv = model.components == Components::Yuv;
-    let (colors, color) = if is_yuv && format != Format::Gray {
+    let (colors, color) = if let Some(map) = job.tone_map {
+        (
+            3,
+            Color::ToneMapped(map, Signal::yuv(model), format == Format::Gray),
+        )
+    } else if is_yuv && format != Format::Gray {
         (3, yuv_color(picture, model))
     } else if is_yuv && !model.full_range {
         (1, Color::LimitedLuma(model.depth))
@@ -116,7 +159,7 @@ fn image<'a, T: Sample>(
     })
 }
 
-fn yuv_color(picture: &Picture, model: &SampleModel) -> Color {
+fn yuv_color(picture: &Picture, model: &SampleModel) -> Color<'static> {
     let matrix = Matrix::new(model);
     if model.depth > 8 {
         Color::DeepYuv(matrix, model.depth)

@@ -1,14 +1,34 @@
 //! A stream's size, and how it is turned for display.
 
+use crate::spelling::spelled;
+
+/// Pixels that are more oblong than this are taken for a fault of the file, and left as they are.
+const MOST_OBLONG: f64 = 16.0;
+
+/// Whether frames are the stored pictures, or what a player shows of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GeometryMode {
+    /// Every stored pixel.
+    #[default]
+    Stored,
+    /// The container's crop is applied, and the stored width is scaled to make pixels square.
+    Display,
+}
+
+spelled!(GeometryMode, "geometry", "stored" => Stored, "display" => Display);
+
 /// A stored picture is shown by flipping it top to bottom if `mirrored`, and then turning it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Orientation {
     pub(crate) quarter_turns_ccw: u8,
     pub(crate) mirrored: bool,
+    /// The degrees of a turn that is no right angle, and is not applied.
+    pub(crate) oblique: i16,
 }
 
 impl Orientation {
-    /// The right-angle orientation nearest to an ISO 14496-12 display matrix.
+    /// From an ISO 14496-12 display matrix. As in FFmpeg, a degree from a right angle is near enough.
     pub(crate) fn from_display_matrix(matrix: &[i32; 9]) -> Self {
         // The stored point (x, y) is shown at (ax + cy, bx + dy), with y pointing down.
         let [a, b, c, d] = [0, 1, 3, 4].map(|at| f64::from(matrix[at]));
@@ -17,15 +37,26 @@ impl Orientation {
             return Self::default();
         }
         let degrees = -(b / b.hypot(d)).atan2(a / a.hypot(c)).to_degrees();
+        let quarters = (degrees / 90.0).round();
+        let is_oblique = (degrees - 90.0 * quarters).abs() >= 1.0;
         Self {
-            quarter_turns_ccw: (degrees / 90.0).round().rem_euclid(4.0) as u8,
+            quarter_turns_ccw: if is_oblique {
+                0
+            } else {
+                quarters.rem_euclid(4.0) as u8
+            },
             mirrored: determinant < 0.0,
+            oblique: if is_oblique {
+                degrees.round() as i16
+            } else {
+                0
+            },
         }
     }
 
-    /// Degrees counter-clockwise: 0, 90, 180 or -90.
+    /// Degrees counter-clockwise: 0, 90, 180 or -90, unless the turn is oblique.
     pub(crate) fn degrees(self) -> i32 {
-        [0, 90, 180, -90][usize::from(self.quarter_turns_ccw % 4)]
+        [0, 90, 180, -90][usize::from(self.quarter_turns_ccw % 4)] + i32::from(self.oblique)
     }
 
     /// Whether stored rows are shown as columns.
@@ -44,21 +75,70 @@ impl Orientation {
     }
 }
 
-/// The stream's own size, before rotation, and its orientation.
+/// The pixels to hide before and after what is shown, along the stored x and y axes.
+pub(crate) type Margins = [(usize, usize); 2];
+
+/// What a recipe needs to know of a stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Geometry {
+    /// The size that pictures are taken to have, before rotation and with the margins.
     pub(crate) width: usize,
     pub(crate) height: usize,
+    pub(crate) margins: Margins,
     pub(crate) orientation: Orientation,
+    /// Width over height of a pixel, before rotation.
+    pub(crate) pixel_aspect: Option<(u32, u32)>,
+    pub(crate) depth: u8,
 }
 
 impl Geometry {
-    /// Height and width after rotation.
+    /// As a player shows it. Margins that would leave nothing are ignored.
+    pub(crate) fn displayed(mut self, margins: Margins) -> Self {
+        let fits = |(before, after): (usize, usize), side| before.saturating_add(after) < side;
+        if fits(margins[0], self.width) && fits(margins[1], self.height) {
+            self.margins = margins;
+        }
+        let ratio = |(across, down): (u32, u32)| f64::from(across) / f64::from(down);
+        let is_plausible =
+            |aspect: &mut _| (1.0 / MOST_OBLONG..=MOST_OBLONG).contains(&ratio(*aspect));
+        if let Some(aspect) = self.pixel_aspect.take_if(is_plausible) {
+            let (left, right) = self.margins[0];
+            let [left, shown, right] = [left, self.width - left - right, right]
+                .map(|pixels| (pixels as f64 * ratio(aspect)).round() as usize);
+            (self.width, self.margins[0]) = (left + shown.max(1) + right, (left, right));
+        }
+        self
+    }
+
+    /// Height and width after rotation, without the margins.
     pub(crate) fn shown_size(&self) -> (usize, usize) {
+        let [(left, right), (top, bottom)] = self.margins;
+        self.turned((self.height - top - bottom, self.width - left - right))
+    }
+
+    /// Width over height of a returned pixel.
+    pub(crate) fn shown_aspect(&self) -> (u32, u32) {
+        self.turned(self.pixel_aspect.unwrap_or((1, 1)))
+    }
+
+    /// The margins along the shown x and y axes.
+    pub(super) fn hidden(&self) -> Margins {
+        let (across, down) = self.turned(self.margins.into());
+        let (reverses_x, reverses_y) = self.orientation.reverses();
+        [(across, reverses_x), (down, reverses_y)].map(|((before, after), reverses)| {
+            if reverses {
+                (after, before)
+            } else {
+                (before, after)
+            }
+        })
+    }
+
+    fn turned<T>(&self, (a, b): (T, T)) -> (T, T) {
         if self.orientation.transposes() {
-            (self.width, self.height)
+            (b, a)
         } else {
-            (self.height, self.width)
+            (a, b)
         }
     }
 }

@@ -12,6 +12,7 @@
 //! on which it has matched the linked libswscale byte for byte, so the route never shows.
 
 mod color;
+mod deep;
 mod direct;
 mod exact;
 mod geometry;
@@ -21,6 +22,7 @@ mod pack;
 mod places;
 mod plane;
 mod proof;
+mod raw;
 mod recipe;
 mod render;
 mod resample;
@@ -30,17 +32,22 @@ mod spelling;
 mod swscale;
 #[cfg(test)]
 mod tests;
+mod tone;
 mod values;
 mod weights;
 
 use framepick_ffmpeg::{Components, Picture, SampleModel};
-pub(crate) use geometry::{Geometry, Orientation};
+pub use geometry::GeometryMode;
+pub(crate) use geometry::{Geometry, Margins, Orientation};
 pub use output::{
     Crop, Dtype, Fit, Format, Half, Interpolation, Layout, Output, Patches, Resampler, Size,
 };
 pub(crate) use places::{Batch, Place, Places};
 pub(crate) use recipe::Recipe;
+use recipe::Route;
 pub use spelling::Choice;
+pub(crate) use tone::Hdr;
+use tone::{Grade, ToneMap};
 pub use values::Normalize;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -51,7 +58,9 @@ pub(crate) struct Converter {
     proofs: proof::Proofs,
     direct: direct::Direct,
     swscale: swscale::Swscale,
+    raw: plane::Scratch,
     renderer: render::Renderer,
+    tone_map: Option<ToneMap>,
 }
 
 impl Converter {
@@ -67,11 +76,16 @@ impl Converter {
                 "the output array has the wrong size, or is not aligned for its type",
             ));
         }
-        self.try_convert(recipe, picture, into).map_err(|cause| {
-            let kind = if cause.is_out_of_memory() {
-                ErrorKind::Limit
-            } else {
-                ErrorKind::Format
+        self.try_convert(recipe, picture, into).map_err(|failure| {
+            let (kind, cause) = match failure {
+                Failure::NoMemory => (ErrorKind::Limit, "there is not enough memory".to_owned()),
+                Failure::Library(cause) => (ErrorKind::Format, cause.to_string()),
+                Failure::NotRaw => (
+                    ErrorKind::InvalidArgument,
+                    "format \"raw\" needs one value of the stream's depth for each pixel of the \
+                     first plane; planes() gives any"
+                        .to_owned(),
+                ),
             };
             let (format, width, height) =
                 (picture.pixel_format(), picture.width(), picture.height());
@@ -87,43 +101,105 @@ impl Converter {
         recipe: &Recipe,
         picture: &Picture,
         into: &mut Place,
-    ) -> Result<(), framepick_ffmpeg::Error> {
-        let model = picture.sample_model()?;
-        if self.may_go_direct(recipe, picture, &model)
-            && self
-                .direct
-                .render(recipe, picture, &model, &mut self.renderer, into)
-                .is_some()
-        {
-            Ok(())
-        } else if needs_words(recipe, &model) {
-            self.swscale
-                .render::<u16>(recipe, picture, &model, &mut self.renderer, into)
+    ) -> Result<(), Failure> {
+        let grade = Grade::of(picture.color(), recipe.peak_light).filter(|_| recipe.tone_maps);
+        self.tone_map.take_if(|map| Some(map.grade) != grade);
+        let tone_map =
+            grade.map(|grade| &*self.tone_map.get_or_insert_with(|| ToneMap::new(grade)));
+        let (job, renderer) = (&Job::new(recipe, picture, tone_map)?, &mut self.renderer);
+        match (&recipe.route, recipe.dtype()) {
+            (Route::Raw, Dtype::U8) => raw::render::<u8>(job, &mut self.raw, renderer, into),
+            (Route::Raw, _) => raw::render::<u16>(job, &mut self.raw, renderer, into),
+            (Route::Twice(first), Dtype::U8) => {
+                self.swscale.render_twice::<u8>(first, job, renderer, into)
+            }
+            (Route::Twice(first), _) => {
+                self.swscale.render_twice::<u16>(first, job, renderer, into)
+            }
+            (Route::Usual, _) => {
+                let direct = job
+                    .may_go_direct(&mut self.proofs)
+                    .then(|| self.direct.render(job, renderer, into));
+                direct.flatten().unwrap_or_else(|| match job.needs_words() {
+                    true => self.swscale.render::<u16>(job, renderer, into),
+                    false => self.swscale.render::<u8>(job, renderer, into),
+                })
+            }
+        }
+    }
+}
+
+enum Failure {
+    NoMemory,
+    NotRaw,
+    Library(framepick_ffmpeg::Error),
+}
+
+impl From<framepick_ffmpeg::Error> for Failure {
+    fn from(cause: framepick_ffmpeg::Error) -> Self {
+        if cause.is_out_of_memory() {
+            Self::NoMemory
         } else {
-            self.swscale
-                .render::<u8>(recipe, picture, &model, &mut self.renderer, into)
+            Self::Library(cause)
         }
     }
+}
 
-    fn may_go_direct(&mut self, recipe: &Recipe, picture: &Picture, model: &SampleModel) -> bool {
-        // The nearest pixel is one of the full-size frame's, so it has to be exact too.
-        let blends = recipe.resizes(picture.width(), picture.height())
-            && recipe.interpolation != Interpolation::Nearest;
-        match model.components {
+/// One picture, and what to make of it.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    recipe: &'a Recipe,
+    picture: &'a Picture,
+    model: SampleModel,
+    tone_map: Option<&'a ToneMap>,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        recipe: &'a Recipe,
+        picture: &'a Picture,
+        tone_map: Option<&'a ToneMap>,
+    ) -> Result<Self, Failure> {
+        Ok(Self {
+            recipe,
+            picture,
+            model: picture.sample_model()?,
+            tone_map,
+        })
+    }
+
+    fn may_go_direct(&self, proofs: &mut proof::Proofs) -> bool {
+        let is_yuv = self.model.components == Components::Yuv;
+        match self.model.components {
             Components::Other => false,
-            _ if recipe.format == Format::Gray || keeps_gray_values(recipe, model) => true,
-            Components::Yuv if blends => true,
-            _ => self.proofs.matches_swscale(picture, model),
+            _ if self.tone_map.is_some() => {
+                is_yuv && matches!(self.model.chroma_shift, (0 | 1, 0 | 1))
+            }
+            _ if self.recipe.format == Format::Gray || self.keeps_gray_values() => true,
+            Components::Yuv if self.blends() => true,
+            _ => proofs.matches_swscale(self),
         }
     }
-}
 
-/// Whether a grey stream's values are returned as they are, whatever its range tag says.
-fn keeps_gray_values(recipe: &Recipe, model: &SampleModel) -> bool {
-    model.components == Components::Gray && (recipe.format == Format::Gray || recipe.keeps_depth)
-}
+    /// The nearest pixel is no blend but one of the full-size frame's, so it has to be exact too.
+    fn blends(&self) -> bool {
+        self.recipe
+            .resizes(self.picture.width(), self.picture.height())
+            && self.recipe.interpolation != Interpolation::Nearest
+    }
 
-/// Whether the work is done on 16-bit samples. Grey stays deep so that it is rounded only once.
-fn needs_words(recipe: &Recipe, model: &SampleModel) -> bool {
-    model.depth > 8 && (recipe.keeps_depth || recipe.format == Format::Gray)
+    /// Whether a grey stream's values are returned as they are, whatever its range tag says.
+    fn keeps_gray_values(&self) -> bool {
+        self.model.components == Components::Gray
+            && self.tone_map.is_none()
+            && (self.recipe.format == Format::Gray || self.recipe.keeps_depth)
+    }
+
+    /// Whether the work is done on 16-bit samples.
+    fn needs_words(&self) -> bool {
+        self.model.depth > 8
+            && (self.recipe.keeps_depth
+                || self.recipe.format == Format::Gray
+                || self.tone_map.is_some())
+    }
 }

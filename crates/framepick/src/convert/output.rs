@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 
 /// The form in which frames are returned. The default is full-size RGB bytes, pixel by pixel.
 ///
-/// The stream's rotation and mirroring are applied first, then `crop`, `size` or `fit`,
+/// The stream's rotation and mirroring are applied first, then `tone_map`, `crop`, `size` or `fit`,
 /// `center_crop`, `normalize`, the type, and the layout or `patches`.
 ///
 /// ```
@@ -47,6 +47,11 @@ pub struct Output {
     pub channels_first: bool,
     /// One row for each patch, in place of a layout.
     pub patches: Option<Patches>,
+    /// Turns PQ and HLG into SDR BT.709, by ITU-R BT.2390. Other video is left as it is.
+    pub tone_map: bool,
+    /// With [`Format::Gray`]: the first plane's stored values, unscaled. The type is
+    /// [`Dtype::U16`] if the stream has more than 8 bits.
+    pub raw: bool,
 }
 
 impl Output {
@@ -73,6 +78,10 @@ impl Output {
             "channels_first needs Layout::Nchw"
         } else if self.patches.is_some() && self.layout != Layout::default() {
             "patches and layout cannot both be given"
+        } else if self.raw && self.format != Format::Gray {
+            "raw needs Format::Gray"
+        } else if self.raw && (is_float || self.tone_map || self.resampler != Resampler::Fast) {
+            "format \"raw\" gives stored values, so it takes no floats, tone_map or resampler"
         } else if normalized.is_some() && !is_float {
             "normalize needs a dtype of floats"
         } else if normalized.is_some_and(|count| count != 1 && count != channels) {
@@ -150,6 +159,9 @@ pub enum Resampler {
     Torch,
     /// The bytes of Pillow's `Image.resize` on the full-size 8-bit frame.
     Pillow,
+    /// For the TorchCodec stand-in: libswscale's bilinear filter, on its own RGB of 8 or 16 bits.
+    #[doc(hidden)]
+    Swscale,
 }
 
 /// A kind of 16-bit float. Values are those of [`Dtype::F32`], rounded to the nearest.

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use super::Recipe;
 use super::recipe::Order;
 use crate::control::lock;
+use crate::error::{Error, ErrorKind};
 
 /// How many frames a result has, and how they are grouped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +118,7 @@ impl<'a> Places<'a> {
 
     /// Has `write` put a frame at the first of some positions, and copies it to the others.
     /// `check` is asked before each copy whether to go on.
-    pub(crate) fn fill<T, E>(
+    pub(crate) fn fill<T, E: From<Error>>(
         &self,
         recipe: &Recipe,
         positions: &[usize],
@@ -140,7 +141,10 @@ impl<'a> Places<'a> {
         // Through a copy, since a thread that held two places could deadlock with another.
         let mut frame = Vec::new();
         if repeats.peek().is_some() {
-            frame.reserve_exact(recipe.frame_bytes());
+            let refused = |_| Error::new(ErrorKind::Limit, "no memory to repeat a frame");
+            frame
+                .try_reserve_exact(recipe.frame_bytes())
+                .map_err(refused)?;
             first
                 .runs(recipe)
                 .for_each(|run| frame.extend_from_slice(run));

@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use framepick_ffmpeg::Rows;
 
+use super::Failure;
 use super::sample::Sample;
+
+/// The bytes in a cache line.
+const LINE: usize = 64;
 
 /// Borrowed samples, each of which covers 2^`shift_x` by 2^`shift_y` pixels.
 #[derive(Clone, Copy)]
@@ -67,11 +71,30 @@ pub(super) struct Window {
 pub(super) struct Scratch(Vec<u16>);
 
 impl Scratch {
+    /// As `take`, for as many samples as a picture has: a small file can claim a vast one.
+    pub(super) fn try_take<T: bytemuck::Pod>(
+        &mut self,
+        samples: usize,
+    ) -> Result<&mut [T], Failure> {
+        let words = Self::words_for::<T>(samples);
+        if self.0.len() < words {
+            self.0 = Vec::new();
+            self.0
+                .try_reserve_exact(words)
+                .map_err(|_| Failure::NoMemory)?;
+            self.0.resize(words, 0);
+        }
+        Ok(self.take(samples))
+    }
+
+    fn words_for<T>(samples: usize) -> usize {
+        (samples * size_of::<T>() + LINE).div_ceil(2)
+    }
+
     /// Starts on a cache line, so that vectors do not straddle two.
     pub(super) fn take<T: bytemuck::Pod>(&mut self, samples: usize) -> &mut [T] {
-        const LINE: usize = 64;
         let bytes = samples * size_of::<T>();
-        let words = (bytes + LINE).div_ceil(2);
+        let words = Self::words_for::<T>(samples);
         if self.0.len() < words {
             self.0 = vec![0; words];
         }

@@ -81,6 +81,15 @@ pub(super) enum Order {
     Patches(Patches),
 }
 
+/// The ways from a picture to rows of channels that options ask for by name.
+#[derive(Clone, Debug)]
+pub(super) enum Route {
+    Usual,
+    Raw,
+    /// Through the frame of this recipe, resized by libswscale.
+    Twice(Box<Recipe>),
+}
+
 /// How each picture of one stream becomes a returned frame.
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe {
@@ -99,6 +108,10 @@ pub(crate) struct Recipe {
     /// For each channel.
     pub(super) values: Vec<Values>,
     pub(super) order: Order,
+    pub(super) route: Route,
+    pub(super) tone_maps: bool,
+    /// In cd/m², if the stream states it.
+    pub(crate) peak_light: Option<u32>,
     dtype: Dtype,
     half: Option<Half>,
 }
@@ -116,10 +129,20 @@ impl Recipe {
         let window = size::window(output, resized)?;
         let order = order(output, window)?;
 
+        if output.resampler == Resampler::Swscale {
+            return Self::twice(output, geometry, resized, window);
+        }
+
+        let [hidden_across, hidden_down] = geometry.hidden();
+        let axis = |shown: usize, (before, after): (usize, usize)| {
+            Axis::cropped(before + shown + after, before..before + shown)
+        };
         let shown_axes = [
-            Axis::cropped(shown_width, crop.left..crop.left + crop.width)
+            axis(shown_width, hidden_across)
+                .part(crop.left..crop.left + crop.width)
                 .resized(resized.1, window.left..window.left + window.width),
-            Axis::cropped(shown_height, crop.top..crop.top + crop.height)
+            axis(shown_height, hidden_down)
+                .part(crop.top..crop.top + crop.height)
                 .resized(resized.0, window.top..window.top + window.height),
         ];
         let filters = shown_axes.map(|axis| Filter::new(axis, output));
@@ -147,6 +170,11 @@ impl Recipe {
                 .normalize
                 .as_ref()
                 .is_some_and(Normalize::needs_bytes);
+        let dtype = if output.raw && geometry.depth > 8 {
+            Dtype::U16
+        } else {
+            output.dtype
+        };
         Ok(Self {
             x,
             y,
@@ -157,15 +185,56 @@ impl Recipe {
                 _ => Interpolation::default(),
             },
             format: output.format,
-            keeps_depth: output.dtype != Dtype::U8 && !needs_bytes,
+            keeps_depth: dtype != Dtype::U8 && !needs_bytes,
             filters,
             size: (window.height, window.width),
             values: (0..output.format.channels())
-                .map(|channel| Values::new(output, channel))
+                .map(|channel| Values::new(output, dtype, channel))
                 .collect(),
             order,
-            dtype: output.dtype,
+            route: if output.raw { Route::Raw } else { Route::Usual },
+            tone_maps: output.tone_map,
+            peak_light: None,
+            dtype,
             half: output.half,
+        })
+    }
+
+    /// The recipe for what libswscale has resized, which holds the one for the frame before that.
+    fn twice(
+        output: &Output,
+        geometry: Geometry,
+        (height, width): (usize, usize),
+        window: Crop,
+    ) -> Result<Self> {
+        let first = Output {
+            crop: output.crop,
+            dtype: if output.dtype == Dtype::U8 {
+                Dtype::U8
+            } else {
+                Dtype::U16
+            },
+            ..Output::default()
+        };
+        let second = Output {
+            crop: Some(window),
+            size: None,
+            fit: None,
+            center_crop: None,
+            window: None,
+            resampler: Resampler::Fast,
+            ..output.clone()
+        };
+        Ok(Self {
+            route: Route::Twice(Box::new(Self::new(&first, geometry)?)),
+            ..Self::new(
+                &second,
+                Geometry {
+                    width,
+                    height,
+                    ..Geometry::default()
+                },
+            )?
         })
     }
 
@@ -250,7 +319,7 @@ fn check_size(output: &Output, (height, width): (usize, usize)) -> Result<()> {
     let frames = output.patches.map_or(1, |patches| patches.frames);
     let bytes = [height, width, frames, output.format.channels()]
         .into_iter()
-        .try_fold(output.dtype.bytes(), usize::checked_mul);
+        .try_fold(Dtype::F32.bytes(), usize::checked_mul);
     let message = if height.max(width) > MAX_SIDE {
         format!("size ({height}, {width}) is too large: a side can have at most {MAX_SIDE} pixels")
     } else if bytes.is_none() {

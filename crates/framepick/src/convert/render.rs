@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::color::Color;
+use super::color::{Color, rows_of};
 use super::exact::{Exact, Sink};
 use super::kernels::{self, RgbRow};
 use super::pack::Packer;
@@ -12,14 +12,14 @@ use super::recipe::Order;
 use super::resample::Resampler;
 use super::sample::Sample;
 use super::weights::Stretch;
-use super::{Dtype, Format, Recipe, values};
+use super::{Dtype, Failure, Format, Recipe, values};
 
 /// A picture as planes: grey or three components, then alpha if it is wanted and there is any.
 pub(super) struct Image<'a, T> {
     pub(super) planes: Vec<Plane<'a, T>>,
     pub(super) width: usize,
     pub(super) height: usize,
-    pub(super) color: Color,
+    pub(super) color: Color<'a>,
 }
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Renderer {
         recipe: &Recipe,
         image: Image<T>,
         place: &mut Place,
-    ) {
+    ) -> Result<(), Failure> {
         let (x, y, transposes) = (recipe.x, recipe.y, recipe.orientation.transposes());
         let mut window = Window {
             columns: x.start..x.start + x.kept,
@@ -58,7 +58,7 @@ impl Renderer {
                     stretch(x, image.width, plane.shift_x),
                     stretch(y, image.height, plane.shift_y),
                 );
-                let resized = scratch.take(height * width);
+                let resized = scratch.try_take(height * width)?;
                 self.resampler.resize(*plane, x, y, transposes, resized);
                 *plane = Plane::new(resized, width);
             }
@@ -74,7 +74,7 @@ impl Renderer {
                 rows: top..window.rows.end,
             };
             for (plane, scratch) in planes.iter_mut().zip(&mut self.planes) {
-                *plane = transposed(*plane, &even, scratch);
+                *plane = transposed(*plane, &even, scratch)?;
             }
             window = Window {
                 columns: y.start - top..even.rows.len(),
@@ -82,31 +82,38 @@ impl Renderer {
             };
         }
         if color_in_place(recipe, &planes, image.color, &window, place) {
-            return;
+            return Ok(());
         }
         let mut packer = Packer::new(recipe, place, &mut self.packed);
         let mut render = |sink: &mut dyn FnMut(&[&[T]])| {
             give_rows(recipe, &planes, image.color, &window, &mut self.rows, sink);
         };
         if recipe.keeps_depth {
-            return render(&mut |row| packer.push(row));
+            render(&mut |row| packer.push(row));
+            return Ok(());
         }
         let bytes = |sink: Sink| render(&mut |row| give_bytes(row, &mut self.narrowed, sink));
         self.exact
             .resize(recipe, bytes, &mut |row| packer.push(row));
+        Ok(())
     }
 }
 
-/// Only grey is still deep when bytes are wanted.
+/// Grey and HDR are still deep when bytes are wanted, so that they are rounded only once.
 fn give_bytes<T: Sample>(row: &[&[T]], scratch: &mut Scratch, sink: Sink) {
-    if T::IS_BYTE {
-        let bytes: [&[u8]; 4] =
-            std::array::from_fn(|n| bytemuck::cast_slice(row[n.min(row.len() - 1)]));
-        return sink(&bytes[..row.len()]);
+    let mut bytes: [&[u8]; 4] = [&[]; 4];
+    let spares = scratch
+        .take(row.len() * row[0].len())
+        .chunks_exact_mut(row[0].len());
+    for ((bytes, samples), spare) in bytes.iter_mut().zip(row).zip(spares) {
+        *bytes = if T::IS_BYTE {
+            bytemuck::cast_slice(samples)
+        } else {
+            values::cast(samples, Dtype::U8, spare);
+            spare
+        };
     }
-    let gray = scratch.take(row[0].len());
-    values::cast(row[0], Dtype::U8, gray);
-    sink(&[gray]);
+    sink(&bytes[..row.len()]);
 }
 
 /// The rows of the window in the order in which they are shown.
@@ -130,7 +137,7 @@ fn color_in_place<T: Sample>(
     place: &mut Place,
 ) -> bool {
     let is_last_step = recipe.format == Format::Rgb
-        && color.arity() == (3, 3)
+        && color.arity().1 == 3
         && recipe.filters == [None; 2]
         && recipe.values[0].keeps::<T>()
         && !recipe.orientation.reverses().0
@@ -138,27 +145,33 @@ fn color_in_place<T: Sample>(
     if !is_last_step {
         return false;
     }
-    let (width, area) = (
+    let (columns, width, rows) = (
+        &window.columns,
         window.columns.len(),
-        window.columns.len() * window.rows.len(),
+        shown_rows(recipe, window),
     );
-    let rows = shown_rows(recipe, window)
-        .map(|y| [0, 1, 2].map(|plane| planes[plane].row(y, &window.columns)));
     match (recipe.order, color) {
         (Order::Planes | Order::ChannelsFirst, _) => {
-            let mut planes = place.planes(recipe).map(bytemuck::cast_slice_mut);
-            let [red, green, blue] = [(); 3].map(|()| planes.next().unwrap_or_default());
-            for (yuv, at) in rows.zip((0..area).step_by(width)) {
-                color.apply(yuv, [&mut red[at..], &mut green[at..], &mut blue[at..]]);
+            let mut channels = place.planes(recipe).map(bytemuck::cast_slice_mut);
+            let [red, green, blue] = [(); 3].map(|()| channels.next().unwrap_or_default());
+            for (y, at) in rows.zip((0..).step_by(width)) {
+                color.apply(
+                    planes,
+                    y,
+                    columns,
+                    [&mut red[at..], &mut green[at..], &mut blue[at..]],
+                );
             }
         }
         (Order::Pixels, Color::TruncatedYuv(matrix)) => {
-            for (yuv, pixels) in rows.zip(place.whole().chunks_exact_mut(3 * width)) {
-                kernels::truncated_yuv(
-                    matrix,
-                    yuv.map(bytemuck::cast_slice),
-                    RgbRow::Pixels(pixels),
-                );
+            for (y, pixels) in rows.zip(place.whole().chunks_exact_mut(3 * width)) {
+                let yuv = rows_of(planes, y, columns).map(bytemuck::cast_slice);
+                kernels::truncated_yuv(matrix, yuv, RgbRow::Pixels(pixels));
+            }
+        }
+        (Order::Pixels, Color::Whole(picture)) if T::IS_BYTE && width.is_multiple_of(2) => {
+            for (y, pixels) in rows.zip(place.whole().chunks_exact_mut(3 * width)) {
+                picture.pixels(y, columns, pixels);
             }
         }
         _ => return false,
@@ -170,13 +183,13 @@ fn transposed<'a, T: Sample>(
     plane: Plane<T>,
     window: &Window,
     scratch: &'a mut Scratch,
-) -> Plane<'a, T> {
+) -> Result<Plane<'a, T>, Failure> {
     let (columns, rows) = (
         covering(&window.columns, plane.shift_x),
         covering(&window.rows, plane.shift_y),
     );
     let stride = rows.len().next_multiple_of(kernels::BLOCK);
-    let data = scratch.take(stride * columns.len());
+    let data = scratch.try_take(stride * columns.len())?;
     kernels::transpose(
         plane.skip(columns.start, rows.start),
         columns.len(),
@@ -184,12 +197,12 @@ fn transposed<'a, T: Sample>(
         data,
         stride,
     );
-    Plane {
+    Ok(Plane {
         data,
         stride,
         shift_x: plane.shift_y,
         shift_y: plane.shift_x,
-    }
+    })
 }
 
 /// Gives the output channels of each row of the window, as it is shown.
@@ -227,7 +240,7 @@ fn give_rows<T: Sample>(
         };
         let (first, rest) = colored.split_at_mut(stride);
         let (second, third) = rest.split_at_mut(stride);
-        color.apply([source(0), source(1), source(2)], [first, second, third]);
+        color.apply(planes, row, &read, [first, second, third]);
 
         let mut channels: [&[T]; 4] = [&[]; 4];
         for ((channel, &number), spare) in channels

@@ -18,11 +18,12 @@ const RESAMPLERS: Names<Resampler> = &[
     ("torch", Resampler::Torch),
     ("pillow", Resampler::Pillow),
 ];
-const FORMATS: Names<Format> = &[
-    ("rgb", Format::Rgb),
-    ("bgr", Format::Bgr),
-    ("rgba", Format::Rgba),
-    ("gray", Format::Gray),
+const FORMATS: Names<(Format, bool)> = &[
+    ("rgb", (Format::Rgb, false)),
+    ("bgr", (Format::Bgr, false)),
+    ("rgba", (Format::Rgba, false)),
+    ("gray", (Format::Gray, false)),
+    ("raw", (Format::Gray, true)),
 ];
 const DTYPES: Names<(Dtype, Option<Half>)> = &[
     ("uint8", (Dtype::U8, None)),
@@ -45,7 +46,7 @@ pub enum Choice {
     Interpolation,
     /// [`Output::resampler`].
     Resampler,
-    /// [`Output::format`].
+    /// [`Output::format`] and [`Output::raw`].
     Format,
     /// [`Output::dtype`] and [`Output::half`].
     Dtype,
@@ -75,7 +76,7 @@ impl Output {
         match choice {
             Choice::Interpolation => self.interpolation = name.parse()?,
             Choice::Resampler => self.resampler = choose("resampler", name, RESAMPLERS)?,
-            Choice::Format => self.format = name.parse()?,
+            Choice::Format => (self.format, self.raw) = choose("format", name, FORMATS)?,
             Choice::Dtype => (self.dtype, self.half) = choose("dtype", name, DTYPES)?,
             Choice::Layout => (self.layout, self.channels_first) = choose("layout", name, LAYOUTS)?,
         }
@@ -91,7 +92,7 @@ impl Output {
         match choice {
             Choice::Interpolation => name_of(INTERPOLATIONS, self.interpolation),
             Choice::Resampler => name_of(RESAMPLERS, self.resampler),
-            Choice::Format => name_of(FORMATS, self.format),
+            Choice::Format => name_of(FORMATS, (self.format, self.raw)),
             Choice::Dtype => name_of(DTYPES, (self.dtype, self.half)),
             Choice::Layout => name_of(LAYOUTS, (self.layout, self.channels_first)),
         }
@@ -123,7 +124,7 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        choose("format", text, FORMATS)
+        choose_plain("format", text, FORMATS)
     }
 }
 

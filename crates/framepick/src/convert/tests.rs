@@ -31,7 +31,13 @@ pub(super) fn noise(seed: u64) -> impl FnMut() -> u8 {
 fn picture(kind: &str, width: usize, height: usize) -> Picture {
     let mut file = format!("YUV4MPEG2 W{width} H{height} F1:1 C{kind}\nFRAME\n").into_bytes();
     let mut next = noise(7);
-    let high_byte = if kind.contains("p10") { 3 } else { 255 };
+    let high_byte = if kind.contains("p10") {
+        3
+    } else if kind.contains("p12") {
+        15
+    } else {
+        255
+    };
     file.extend((0..4 * width * height).flat_map(|_| [next(), next() & high_byte]));
     let mut demuxer = Demuxer::open(Memory(file)).unwrap();
     let settings = DecoderSettings {
@@ -53,6 +59,7 @@ fn geometry(picture: &Picture, orientation: Orientation) -> Geometry {
         width: picture.width(),
         height: picture.height(),
         orientation,
+        ..Geometry::default()
     }
 }
 
@@ -71,7 +78,7 @@ fn convert(
     frame.to_vec()
 }
 
-const KINDS: [&str; 9] = [
+const KINDS: [&str; 12] = [
     "420",
     "420 XCOLORRANGE=FULL",
     "422",
@@ -81,12 +88,17 @@ const KINDS: [&str; 9] = [
     "mono",
     "mono16",
     "420p10",
+    "420p10 XCOLORRANGE=FULL",
+    "422p10",
+    "420p12",
 ];
-const SIZES: [(usize, usize); 8] = [
+const SIZES: [(usize, usize); 10] = [
     (1, 1),
     (2, 2),
     (7, 4),
+    (18, 16),
     (33, 34),
+    (70, 38),
     (64, 48),
     (98, 67),
     (131, 70),
@@ -120,17 +132,57 @@ fn full_size_rgb_is_libswscales() {
 }
 
 #[test]
+fn deep_colours_are_libswscales_too() {
+    let output = Output {
+        dtype: Dtype::U16,
+        ..Output::default()
+    };
+    for picture in pictures().filter(|picture| picture.pixel_format().contains("p1")) {
+        let geometry = geometry(&picture, Orientation::default());
+        let ours = convert(&mut Converter::default(), &picture, &output, geometry);
+        let mut scaler = Scaler::default();
+        let rows = scaler.convert(&picture, Packing::Rgb16).unwrap();
+        let theirs = rows
+            .bytes
+            .chunks(rows.stride)
+            .flat_map(|row| &row[..6 * picture.width()]);
+        assert!(
+            ours.iter().eq(theirs),
+            "{} {geometry:?}",
+            picture.pixel_format()
+        );
+    }
+}
+
+#[test]
 fn common_formats_take_the_direct_route() {
-    if !kernels::has_avx2() {
+    if !(cfg!(target_arch = "x86_64") && kernels::has_vectors()) {
         return;
     }
-    for kind in ["420", "420 XCOLORRANGE=FULL", "422", "444", "mono"] {
+    for kind in [
+        "420",
+        "420 XCOLORRANGE=FULL",
+        "422",
+        "444",
+        "mono",
+        "420p10",
+        "420p10 XCOLORRANGE=FULL",
+        "422p10",
+        "420p12",
+    ] {
         let picture = picture(kind, 64, 48);
-        let model = picture.sample_model().unwrap();
-        assert!(
-            proof::Proofs::default().matches_swscale(&picture, &model),
-            "{kind}"
-        );
+        for dtype in [Dtype::U8, Dtype::U16] {
+            let output = Output {
+                dtype,
+                ..Output::default()
+            };
+            let recipe = Recipe::new(&output, geometry(&picture, Orientation::default())).unwrap();
+            let job = Job::new(&recipe, &picture, None).ok().unwrap();
+            assert!(
+                proof::Proofs::default().matches_swscale(&job),
+                "{kind} {dtype:?}"
+            );
+        }
     }
 }
 
@@ -157,6 +209,7 @@ fn orientations() -> impl Iterator<Item = Orientation> {
     (0..8).map(|n| Orientation {
         quarter_turns_ccw: n % 4,
         mirrored: n >= 4,
+        oblique: 0,
     })
 }
 
@@ -240,13 +293,13 @@ fn results_never_depend_on_earlier_calls() {
 }
 
 #[test]
-fn display_matrices_round_to_the_nearest_right_angle() {
+fn display_matrices_give_their_angle() {
     for (degrees, expected) in [
         (0, 0),
-        (44, 0),
-        (46, 90),
+        (45, 45),
+        (-100, -100),
         (90, 90),
-        (170, 180),
+        (170, 170),
         (-180, 180),
         (270, -90),
     ] {

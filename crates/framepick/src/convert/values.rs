@@ -69,7 +69,7 @@ pub(super) enum Values {
 }
 
 impl Values {
-    pub(super) fn new(output: &Output, channel: usize) -> Self {
+    pub(super) fn new(output: &Output, dtype: Dtype, channel: usize) -> Self {
         let half = output.half;
         let standard = |mean, std| {
             let value = |byte: usize| standardized(byte as u8, mean, std);
@@ -77,7 +77,7 @@ impl Values {
         };
         let formulas = output.normalize.as_ref().map(|normalize| &normalize.0);
         let (floats, standard) = match formulas.map(|all| &all[channel % all.len()]) {
-            None if half.is_none() => return Self::Scaled(output.dtype),
+            None if half.is_none() => return Self::Scaled(dtype),
             None => standard(0.0, 1.0),
             Some(&Formula::Standard { mean, std }) => {
                 standard(f32::from_bits(mean), f32::from_bits(std))

@@ -1,6 +1,7 @@
 //! What a video is.
 
-use crate::convert::{Geometry, Orientation};
+use super::appearance::color;
+use crate::convert::{Geometry, Hdr};
 use crate::decode::Engine;
 
 /// Facts about a video, as of its frame 0.
@@ -32,11 +33,12 @@ pub struct Metadata {
     pub pixel_format: String,
     /// The bits in a sample.
     pub bit_depth: u8,
-    /// The turn applied to frames, in degrees counter-clockwise: 0, 90, 180 or -90.
+    /// The turn applied to frames, in degrees counter-clockwise: 0, 90, 180 or -90. Any other
+    /// angle is one that the file asks for, and is not applied.
     pub rotation: i32,
     /// Whether frames are also mirrored.
     pub mirrored: bool,
-    /// Width over height of a stored pixel. It is not applied.
+    /// Width over height of a returned pixel, so after rotation.
     pub pixel_aspect: (u32, u32),
     /// `tv` or `pc`.
     pub color_range: Option<String>,
@@ -54,38 +56,19 @@ pub struct Metadata {
     pub header_fps: Option<f64>,
     /// The duration by the header.
     pub header_duration: Option<f64>,
-}
-
-pub(super) fn geometry(engine: &Engine) -> Geometry {
-    let description = &engine.table.description;
-    let matrix = engine
-        .container
-        .stream
-        .display_matrix
-        .or(description.display_matrix);
-    Geometry {
-        width: description.width as usize,
-        height: description.height as usize,
-        orientation: matrix
-            .as_ref()
-            .map(Orientation::from_display_matrix)
-            .unwrap_or_default(),
-    }
+    /// `PQ` or `HLG` for a video of high dynamic range.
+    pub hdr: Option<String>,
 }
 
 impl Metadata {
-    pub(super) fn of(engine: &Engine) -> Self {
+    pub(super) fn of(engine: &Engine, geometry: Geometry) -> Self {
         let (container, table) = (&engine.container, &engine.table);
         let (stream, description, timeline) =
             (&container.stream, &table.description, &table.timeline);
         let ratio = |(above, below): (u32, u32)| f64::from(above) / f64::from(below);
-        let geometry = geometry(engine);
         let (height, width) = geometry.shown_size();
-        let [color_range, color_space, color_primaries, color_transfer] = description
-            .color
-            .or(stream.color)
-            .names()
-            .map(|name| name.map(str::to_owned));
+        let [color_range, color_space, color_primaries, color_transfer] =
+            color(engine).names().map(|name| name.map(str::to_owned));
         let (count, duration) = (table.len() as f64, timeline.seconds(timeline.end));
         let stream_duration = stream
             .duration
@@ -127,13 +110,11 @@ impl Metadata {
             container: container.format.to_owned(),
             stream: stream.number,
             pixel_format: description.pixel_format.clone(),
-            bit_depth: framepick_ffmpeg::bit_depth_of(&description.pixel_format),
+            bit_depth: geometry.depth,
             rotation: geometry.orientation.degrees(),
             mirrored: geometry.orientation.mirrored,
-            pixel_aspect: stream
-                .pixel_aspect
-                .or(description.pixel_aspect)
-                .unwrap_or((1, 1)),
+            pixel_aspect: geometry.shown_aspect(),
+            hdr: Hdr::of(color(engine)).map(|hdr| hdr.name().to_owned()),
             color_range,
             color_space,
             color_primaries,

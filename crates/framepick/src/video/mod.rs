@@ -1,5 +1,6 @@
 //! The public face of an opened video.
 
+mod appearance;
 mod iter;
 mod many;
 mod metadata;
@@ -44,6 +45,7 @@ pub struct Video {
 struct Shared {
     name: String,
     options: Options,
+    appearance: appearance::Appearance,
     /// Replaced when a read proves the index wrong.
     engine: ArcSwap<Engine>,
     /// The process, if any, in which a thread is making a surer index.
@@ -94,7 +96,8 @@ impl Video {
 
     /// The size, the rate, the codec and so on.
     pub fn metadata(&self) -> Metadata {
-        Metadata::of(&self.engine())
+        let engine = self.engine();
+        Metadata::of(&engine, self.geometry(&engine))
     }
 
     /// The index in use. The first call reads a few pieces of the video, to tie it to them.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
+use super::appearance::Appearance;
 use super::{Shared, Video, Watch};
 use crate::container::Container;
 use crate::control::Control;
@@ -38,7 +39,10 @@ impl Video {
         let given = options.index.take();
         let (engine, fingerprint) =
             open(source, given, &options, threads, control).map_err(|error| error.about(&name))?;
+        let appearance = Appearance::read(&engine, options.geometry, control)
+            .map_err(|error| error.about(&name))?;
         let shared = Shared {
+            appearance,
             name,
             options,
             engine: ArcSwap::from_pointee(engine),

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use framepick_ffmpeg::Plane;
 
 use super::Video;
-use super::metadata::geometry;
 use crate::control::{Control, lock};
 use crate::convert::{Batch, Converter, Output, Place, Places, Recipe};
 use crate::decode::{Engine, Ladder, Shown, Stepper, Stop, decode_all};
@@ -138,10 +137,6 @@ impl Video {
         kept.take_if(|stepper| !Arc::ptr_eq(&stepper.engine, engine));
         kept.get_or_insert_with(|| Stepper::new(engine, self.shared.options.cache_bytes));
         Some(kept)
-    }
-
-    pub(super) fn recipe(&self, engine: &Engine, output: &Output) -> Result<Recipe> {
-        Recipe::new(output, geometry(engine))
     }
 
     /// The frame itself, or its stand-in if it has no picture.

@@ -20,17 +20,30 @@ pub(in crate::convert) struct Filter {
     pub(super) resampler: Resampler,
 }
 
-/// Weights in pairs of neighbours, which is what one vector multiply-add takes.
+/// Weights of 16 bits in pairs of neighbours, which is what one vector multiply-add takes.
 pub(in crate::convert) struct Fixed {
     /// For each output, the inputs that it reads, counted from the first that any reads.
     pub(in crate::convert) spans: Vec<Range<usize>>,
     /// The pairs of each output. Those that reach past its span are zero there.
     pub(in crate::convert) pairs: usize,
-    pub(in crate::convert) low: Vec<[i16; 2]>,
+    pub(in crate::convert) low: Vec<u32>,
     /// To be shifted left by `LOW_BITS` and added. Empty where `low` is all.
-    pub(in crate::convert) high: Vec<[i16; 2]>,
+    pub(in crate::convert) high: Vec<u32>,
     /// The fractional bits.
     pub(in crate::convert) bits: u32,
+}
+
+impl Fixed {
+    /// The low and the high parts of an output's weights, one by one.
+    #[inline(always)]
+    pub(in crate::convert) fn of(&self, output: usize) -> (&[i16], &[i16]) {
+        let own = output * self.pairs..(output + 1) * self.pairs;
+        let high = self.high.get(own.clone()).unwrap_or_default();
+        (
+            bytemuck::cast_slice(&self.low[own]),
+            bytemuck::cast_slice(high),
+        )
+    }
 }
 
 impl Filter {
@@ -149,7 +162,7 @@ impl Filter {
         }
         let part = |take: fn(i32) -> i32| {
             all.iter()
-                .map(|pair| pair.map(|w| take(w) as i16))
+                .map(|pair| bytemuck::cast::<_, u32>(pair.map(|w| take(w) as i16)))
                 .collect()
         };
         let fits = all

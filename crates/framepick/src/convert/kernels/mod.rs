@@ -1,14 +1,20 @@
-//! The inner loops. Each has a portable form, and the hottest an AVX2 form with the same results.
+//! The inner loops. Each has a portable form, and the hottest have a form in AVX2
+//! with the same results.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod portable;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
+#[cfg(target_arch = "x86_64")]
+use avx2 as vector;
 use bytemuck::Pod;
 
 use super::color::Matrix;
+use super::deep::{ByteTable, DeepRow};
 use super::exact::{Fixed, LOW_BITS};
 use super::plane::Plane;
 use super::sample::Sample;
@@ -33,32 +39,30 @@ macro_rules! vectorized {
 }
 pub(super) use vectorized;
 
+/// The `FnOnce` bound matters: a closure of another kind is called through a shim that may not be
+/// inlined, and then each instruction becomes a call.
 #[inline(always)]
 pub(super) fn dispatch(work: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V3::try_new() {
-        return avx2::run(simd, work);
+    if let Some(simd) = vector::Simd::try_new() {
+        return simd.vectorize(work);
     }
     work();
 }
 
-pub(super) fn has_avx2() -> bool {
+pub(super) fn has_vectors() -> bool {
     #[cfg(target_arch = "x86_64")]
-    return pulp::x86::V3::is_available();
+    return vector::Simd::is_available();
     #[cfg(not(target_arch = "x86_64"))]
     false
 }
 
-/// Returns through the named AVX2 kernel, if the processor has it and the rows are long enough.
-macro_rules! prefer_avx2 {
+/// Returns through the named vector kernel, if the processor has it and the rows are long enough.
+macro_rules! prefer_vectors {
     ($fits:expr, $kernel:ident$(::<$size:literal>)?($($argument:expr),*)) => {
         #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = pulp::x86::V3::try_new().filter(|_| $fits) {
-            return avx2::run(
-                simd,
-                #[inline(always)]
-                || avx2::$kernel$(::<$size>)?(simd, $($argument),*),
-            );
+        if let Some(simd) = vector::Simd::try_new().filter(|_| $fits) {
+            return dispatch(#[inline(always)] || vector::$kernel$(::<$size>)?(simd, $($argument),*));
         }
     };
 }
@@ -71,8 +75,19 @@ pub(super) enum RgbRow<'a> {
 
 /// One row of `Color::TruncatedYuv`. Chroma is as long as luma, or half of that rounded up.
 pub(super) fn truncated_yuv(matrix: Matrix, yuv: [&[u8]; 3], into: RgbRow) {
-    prefer_avx2!(yuv[0].len() >= 32, truncated_yuv(matrix, yuv, into));
+    prefer_vectors!(yuv[0].len() >= 32, truncated_yuv(matrix, yuv, into));
     portable::truncated_yuv(matrix, yuv, 0, into);
+}
+
+/// One row of `DeepYuv`, as bytes.
+pub(super) fn deep_bytes(table: &ByteTable, row: DeepRow, into: RgbRow) {
+    prefer_vectors!(row.luma.len() >= 32, deep_bytes(*table, row, into));
+    portable::deep_bytes(*table, row, into);
+}
+
+/// One row of `DeepYuv`, as words.
+pub(super) fn deep_words(matrix: Matrix, row: DeepRow, into: [&mut [u16]; 3]) {
+    vectorized!(portable::deep_words(matrix, row, into));
 }
 
 /// Copies a row from right to left.
@@ -89,9 +104,18 @@ pub(super) fn interleave<T: Pod>(rows: &[&[T]], into: &mut [T]) {
             into
         ));
     }
-    prefer_avx2!(
+    #[cfg(target_arch = "x86_64")]
+    prefer_vectors!(
         size_of::<T>() == 1 && rows[0].len() >= 32,
-        interleave3(
+        interleave3::<1>(
+            first.map(bytemuck::cast_slice),
+            bytemuck::cast_slice_mut(into)
+        )
+    );
+    #[cfg(target_arch = "x86_64")]
+    prefer_vectors!(
+        size_of::<T>() == 2 && rows[0].len() >= 32,
+        interleave3::<2>(
             first.map(bytemuck::cast_slice),
             bytemuck::cast_slice_mut(into)
         )
@@ -112,9 +136,19 @@ pub(super) fn transpose<T: Sample>(
     into: &mut [T],
     into_stride: usize,
 ) {
-    prefer_avx2!(
+    prefer_vectors!(
         T::IS_BYTE && width.min(height) >= TILE,
         transpose(
+            Plane::new(bytemuck::cast_slice(plane.data), plane.stride),
+            width,
+            height,
+            bytemuck::cast_slice_mut(into),
+            into_stride
+        )
+    );
+    prefer_vectors!(
+        width.min(height) >= TILE,
+        transpose_words(
             Plane::new(bytemuck::cast_slice(plane.data), plane.stride),
             width,
             height,
@@ -150,11 +184,11 @@ pub(super) fn mix_bytes(
     into: &mut [u8],
     into_stride: usize,
 ) {
-    prefer_avx2!(
+    prefer_vectors!(
         width >= 128,
         mix_bytes::<4>(plane, width, pairs, outputs, into, into_stride)
     );
-    prefer_avx2!(
+    prefer_vectors!(
         width >= 64,
         mix_bytes::<2>(plane, width, pairs, outputs, into, into_stride)
     );
@@ -173,11 +207,11 @@ pub(super) fn filter(
     outputs: Range<usize>,
     into: &mut [u8],
 ) {
-    prefer_avx2!(
+    prefer_vectors!(
         fixed.high.is_empty(),
         filter::<false>(plane, wrap, fixed, outputs, into)
     );
-    prefer_avx2!(true, filter::<true>(plane, wrap, fixed, outputs, into));
+    prefer_vectors!(true, filter::<true>(plane, wrap, fixed, outputs, into));
     portable::filter(plane, wrap, fixed, outputs, into);
 }
 
@@ -187,42 +221,12 @@ fn block_starts(length: usize, size: usize) -> impl Iterator<Item = usize> {
     (0..length.div_ceil(size)).map(move |block| (block * size).min(length - size))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::convert::Interpolation;
-    use crate::convert::recipe::Axis;
-    use crate::convert::tests::noise;
-    use crate::convert::weights::{Stretch, Weights};
+#[inline(always)]
+fn load<V: Pod>(bytes: &[u8], at: usize) -> V {
+    bytemuck::pod_read_unaligned(&bytes[at..][..size_of::<V>()])
+}
 
-    #[test]
-    fn mixing_bytes_is_the_same_on_every_processor_and_close_to_exact() {
-        let (width, length) = (150, 90);
-        let samples: Vec<u8> = std::iter::repeat_with(noise(3))
-            .take(width * length)
-            .collect();
-        let plane = Plane::new(&samples, width);
-        for output in [7, 31, 90, 200] {
-            let axis = Axis::cropped(length, 0..length).resized(output, 0..output);
-            let weights = Weights::new(Stretch {
-                axis,
-                length,
-                shift: 0,
-                interpolation: Interpolation::Bilinear,
-            });
-            let pairs = weights.pairs.unwrap();
-            let [mut best, mut plain, mut exact] = [(); 3].map(|()| vec![0; width * output]);
-            mix_bytes(plane, width, &pairs, 0..output, &mut best, width);
-            mix(plane, width, &weights.taps, 0..output, &mut exact, width);
-            for (output, row) in plain.chunks_mut(width).enumerate() {
-                portable::mix_bytes(plane, pairs.of(output), row);
-            }
-            assert_eq!(best, plain);
-            assert!(
-                best.iter()
-                    .zip(exact)
-                    .all(|(best, exact)| best.abs_diff(exact) <= 3)
-            );
-        }
-    }
+#[inline(always)]
+fn store<V: Pod>(bytes: &mut [u8], at: usize, vector: V) {
+    bytes[at..][..size_of::<V>()].copy_from_slice(bytemuck::bytes_of(&vector));
 }

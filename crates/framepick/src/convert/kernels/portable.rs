@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    BLOCK, Fixed, LOW_BITS, Matrix, Plane, RgbRow, STRIP, Sample, Tap, TapPair, block_starts,
+    BLOCK, ByteTable, DeepRow, Fixed, LOW_BITS, Matrix, Plane, RgbRow, STRIP, Sample, Tap, TapPair,
+    block_starts,
 };
 
 /// Converts from pixel `first` onwards.
@@ -25,10 +26,75 @@ pub(super) fn truncated_yuv(matrix: Matrix, [y, u, v]: [&[u8]; 3], first: usize,
             finish(term(u, 128, matrix.u_in_green) + term(v, 128, matrix.v_in_green)),
             finish(term(u, 128, matrix.u_in_blue)),
         ];
-        match &mut into {
-            RgbRow::Planes([red, green, blue]) => [red[x], green[x], blue[x]] = rgb,
-            RgbRow::Pixels(pixels) => pixels[3 * x..][..3].copy_from_slice(&rgb),
-        }
+        put(&mut into, x, rgb);
+    }
+}
+
+#[inline(always)]
+fn put(into: &mut RgbRow, x: usize, rgb: [u8; 3]) {
+    match into {
+        RgbRow::Planes([red, green, blue]) => [red[x], green[x], blue[x]] = rgb,
+        RgbRow::Pixels(pixels) => pixels[3 * x..][..3].copy_from_slice(&rgb),
+    }
+}
+
+/// Chroma at `x`, in 4096ths.
+#[inline(always)]
+fn blend(rows: &[&[u16]; 4], weights: [i16; 4], x: usize) -> i32 {
+    let term = |n: usize| i32::from(rows[n][x] as i16) * i32::from(weights[n]);
+    term(0) + term(1) + term(2) + term(3)
+}
+
+pub(super) fn deep_bytes(table: ByteTable, row: DeepRow, mut into: RgbRow) {
+    let [v_in_red, u_in_blue, u_in_green, v_in_green] = table.chroma;
+    let narrow = |value: i32, bits: u8| (value + (1 << (bits - 1))) >> bits;
+    for (x, &luma) in row.luma.iter().enumerate() {
+        let [u, v] = row.chroma.each_ref().map(|rows| {
+            narrow(blend(rows, row.weights, x / 2), row.depth + 4).clamp(0, 255) as i16
+        });
+        let luma = narrow(luma.min(1 << row.depth).into(), row.depth - 8) as i16 + table.before;
+        let offsets = [
+            v_in_red.of(v),
+            u_in_green.of(u) + v_in_green.of(v),
+            u_in_blue.of(u),
+        ];
+        put(
+            &mut into,
+            x,
+            offsets.map(|offset| table.at(luma.wrapping_add(offset))),
+        );
+    }
+}
+
+/// A lane of 32 bits takes two pixels, so that they share their chroma without any shuffling.
+#[inline(always)]
+pub(super) fn deep_words(matrix: Matrix, row: DeepRow, [red, green, blue]: [&mut [u16]; 3]) {
+    let (luma, depth) = (row.luma.as_chunks::<2>().0, row.depth);
+    let (count, [mut us, mut vs]) = (luma.len(), row.chroma);
+    for n in 0..4 {
+        (us[n], vs[n]) = (&us[n][..count], &vs[n][..count]);
+    }
+    let red = &mut red.as_chunks_mut::<2>().0[..count];
+    let green = &mut green.as_chunks_mut::<2>().0[..count];
+    let blue = &mut blue.as_chunks_mut::<2>().0[..count];
+    let times = |value: i32, gain: i16| value.wrapping_mul(gain.into());
+    // Samples are raised to 17 bits, and the sums wrap around as libswscale's do.
+    let lit = |luma: u32| {
+        let above_black = (luma << (17 - depth)) as i32 - (i32::from(matrix.black) << 9);
+        times(above_black, matrix.luma).wrapping_add((1 << 13) - (1 << 29))
+    };
+    let word = |sum: i32| ((sum >> 14) + (1 << 15)).clamp(0, 0xFFFF) as u32;
+    for x in 0..count {
+        let u = (blend(&us, row.weights, x) >> (depth - 5)) - (1 << 16);
+        let v = (blend(&vs, row.weights, x) >> (depth - 5)) - (1 << 16);
+        let both: u32 = bytemuck::cast(luma[x]);
+        let (low, high) = (lit(both & 0xFFFF), lit(both >> 16));
+        let pair = |chroma: i32| {
+            bytemuck::cast(word(low.wrapping_add(chroma)) | word(high.wrapping_add(chroma)) << 16)
+        };
+        red[x] = pair(times(v, matrix.v_in_red));
+        green[x] = pair(times(u, matrix.u_in_green).wrapping_add(times(v, matrix.v_in_green)));
+        blue[x] = pair(times(u, matrix.u_in_blue));
     }
 }
 
@@ -135,9 +201,7 @@ pub(super) fn filter(
     into: &mut [u8],
 ) {
     for (output, row) in outputs.zip(into.chunks_exact_mut(plane.stride)) {
-        let own = output * fixed.pairs..(output + 1) * fixed.pairs;
-        let low = fixed.low[own.clone()].as_flattened();
-        let high = fixed.high.get(own).unwrap_or_default().as_flattened();
+        let (low, high) = fixed.of(output);
         for (block, into) in row.as_chunks_mut::<STRIP>().0.iter_mut().enumerate() {
             let mut sums = [1 << (fixed.bits - 1); STRIP];
             for (tap, input) in fixed.spans[output].clone().enumerate() {

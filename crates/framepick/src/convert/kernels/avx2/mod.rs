@@ -1,0 +1,18 @@
+//! The hottest loops in AVX2. Holding a `V3` proves that the processor has it.
+//!
+//! A vector is two lanes of 16 bytes, and unpacking, packing and shuffling stay within a lane.
+
+mod color;
+mod resize;
+
+use std::arch::x86_64::__m256i;
+
+use bytemuck::cast;
+pub(super) use color::{deep_bytes, interleave3, truncated_yuv};
+pub(super) use pulp::x86::V3 as Simd;
+pub(super) use resize::{filter, mix_bytes, transpose, transpose_words};
+
+#[inline(always)]
+fn splat(word: i16) -> __m256i {
+    cast([word; 16])
+}
