@@ -9,7 +9,7 @@ import corpus
 import framepick
 from corpus import oracle
 from corpus.builders import FRAMES, H264, MPEG2, source
-from corpus.patches import START_CODE, boxes, edit_box
+from corpus.patches import boxes, edit_box
 
 from .checks import assert_sparse_equals_serial, ignore_damage_warnings
 
@@ -84,29 +84,13 @@ def test_an_animated_webp_opens_or_says_why_not():
     assert video.timestamps == pytest.approx([frame / 25 for frame in range(6)])
 
 
-def vc1_unit(kind, bits):
-    bits = bits.replace(" ", "") + "1"
-    bits += "0" * (-len(bits) % 8)
-    return START_CODE + bytes([kind]) + int(bits, 2).to_bytes(len(bits) // 8, "big")
-
-
-def vc1_group():
-    """Headers, a flat intra picture of one macroblock, and four skipped pictures."""
-    sequence = vc1_unit(0x0F, f"11 001 01 111 11111 0 {7:012b} {7:012b} 0000 1 0 0 0")
-    entry = vc1_unit(0x0E, f"0 1 0 0 1 0 0 00 1 0 00 1 {7:012b} {7:012b} 0 0")
-    intra = vc1_unit(0x0D, "110 0 01010 0 0000 0 0 0 1 0" + " 1" * 4 + " 00" * 2 + " 1" * 64)
-    return [sequence + entry + intra, *[vc1_unit(0x0D, "1111")] * 4]
-
-
-@ignore_damage_warnings
-@pytest.mark.parametrize("suffix", ["vc1", "ts", "m2ts"])
-def test_vc1_opens_with_its_headers_in_band(suffix, tmp_path):
-    path = tmp_path / "written.vc1"
-    path.write_bytes(b"".join(vc1_group() * 4))
-    if suffix != "vc1":
-        path = corpus.encode(f"vc1.{suffix}", "-c copy -bsf:v setts=ts=N/25/TB", src=f"-i {path}")
+@pytest.mark.parametrize("suffix", ["ts", "m2ts"])
+def test_vc1_opens_with_its_headers_in_band(suffix):
+    raw = corpus.path("vc1.vc1")
+    path = corpus.encode(f"vc1.{suffix}", "-c copy -bsf:v setts=ts=N/25/TB", src=f"-i {raw}")
     video = framepick.open(path)
-    assert (len(video), video.metadata.codec, video[12].shape) == (20, "vc1", (16, 16, 3))
+    hashes = [oracle.hash_planes(video.planes(frame)) for frame in range(len(video))]
+    assert hashes == [oracle.hash_planes(framepick.open(raw).planes(i)) for i in range(60)]
 
 
 @pytest.mark.parametrize("name", ["plain_h264.mov", "h264_moov_last.mp4"])

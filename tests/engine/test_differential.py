@@ -26,6 +26,7 @@ NAMES = [
     *("plain_mpeg2.mpg", "plain_mpeg2.mp4", "mpeg2_interlaced.ts", "plain_mpeg4.mp4"),
     *("plain_mpeg4.avi", "mpeg4_packed_b.avi", "mpeg4_nvop.avi", "plain_mjpeg.mov"),
     *("ffv1_gop.mkv", "prores_422.mov", "msmpeg4.avi", "msmpeg4v2.avi", "wmv1.wmv", "wmv2.wmv"),
+    *("plain_mjpeg.avi", "raw_gray.avi", "ffv1_16bit.avi"),
     *("sorenson.flv", "h263.3gp", "h263_plus.avi", "wmv3.rcv", "vc1.vc1"),
 ]
 

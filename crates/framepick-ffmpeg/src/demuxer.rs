@@ -49,6 +49,7 @@ impl<I: Input> Demuxer<I> {
             let mut raw = sys::avformat_alloc_context();
             let context = raw.as_mut().ok_or(Error::OUT_OF_MEMORY)?;
             context.pb = io.as_ptr();
+            context.flags |= format.flags;
             context.io_open = Some(refuse_to_open);
             context.format_whitelist = sys::av_strdup(InputFormat::ALLOWED.as_ptr());
             context.protocol_whitelist = sys::av_strdup(NOTHING.as_ptr());
@@ -62,7 +63,8 @@ impl<I: Input> Demuxer<I> {
                 sys::avformat_free_context(raw);
                 return Err(Error::OUT_OF_MEMORY);
             }
-            let code = sys::avformat_open_input(&mut raw, c"".as_ptr(), format.0, ptr::null_mut());
+            let code =
+                sys::avformat_open_input(&mut raw, c"".as_ptr(), format.raw, ptr::null_mut());
             if let Err(error) = Error::check(code) {
                 io.resume_panic();
                 return Err(error);

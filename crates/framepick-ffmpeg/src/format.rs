@@ -1,6 +1,6 @@
 //! Tells a container's format from its content.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::ptr;
 
 use crate::input::IoContext;
@@ -8,7 +8,10 @@ use crate::{Error, Input, log, static_name, sys};
 
 /// One of FFmpeg's demuxers.
 #[derive(Clone, Copy)]
-pub struct InputFormat(pub(crate) *const sys::AVInputFormat);
+pub struct InputFormat {
+    pub(crate) raw: *const sys::AVInputFormat,
+    pub(crate) flags: c_int,
+}
 
 // SAFETY: it points to a static description that is never written.
 unsafe impl Send for InputFormat {}
@@ -40,14 +43,26 @@ impl InputFormat {
         io.resume_panic();
         Error::check(code)?;
         (!format.is_null())
-            .then_some(Self(format))
+            .then_some(Self {
+                raw: format,
+                flags: 0,
+            })
             .ok_or(Error::INVALID_DATA)
+    }
+
+    /// Makes an AVI give the chunks that its index lists, and not those that it finds by reading.
+    #[must_use]
+    pub fn following_index(self) -> Self {
+        Self {
+            flags: sys::AVFMT_FLAG_SORT_DTS,
+            ..self
+        }
     }
 
     /// FFmpeg's first name for it; `mov` stands for MP4 too.
     pub fn name(self) -> &'static str {
         // SAFETY: the description and its name are static.
-        let names = unsafe { static_name((*self.0).name) };
+        let names = unsafe { static_name((*self.raw).name) };
         names
             .and_then(|names| names.split(',').next())
             .unwrap_or("unknown")

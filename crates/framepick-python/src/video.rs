@@ -100,6 +100,10 @@ impl Video {
         self.work(py, |video| video.index()).map(Index)
     }
 
+    fn refresh(&self, py: Python<'_>) -> PyResult<usize> {
+        self.work(py, |video| video.refresh())
+    }
+
     fn stats(&self, py: Python<'_>) -> PyResult<Stats> {
         self.peek(py, |video| video.stats()).map(results::stats)
     }

@@ -10,7 +10,7 @@ const SEARCH_STEP: u64 = 32 << 10;
 /// Matroska clusters are rarely longer than 5 MB.
 const MOST_SEARCHED: u64 = 16 << 20;
 const FLV_TAG_HEADER: usize = 11;
-const CLUSTER_ID: [u8; 4] = [0x1f, 0x43, 0xb6, 0x75];
+pub(super) const CLUSTER_ID: [u8; 4] = [0x1f, 0x43, 0xb6, 0x75];
 
 /// Lands at or before `ticks`. Returns false if that is too near the start to be worth a seek.
 pub(crate) fn seek_by_bisection(

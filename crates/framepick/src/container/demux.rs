@@ -114,6 +114,11 @@ impl Demux {
         Ok(Some(self.demuxer.packet()))
     }
 
+    /// Makes the packet just given the next one again.
+    pub(super) fn put_back(&mut self) {
+        self.pending = true;
+    }
+
     /// A demuxer can outlive the call that opened it.
     pub(crate) fn serve(&mut self, control: &Control) {
         self.demuxer.input().control = control.clone();

@@ -2,6 +2,7 @@
 
 mod alpha;
 mod aperture;
+pub(crate) mod avi;
 mod bisect;
 mod choice;
 mod demux;
@@ -12,6 +13,7 @@ mod packets;
 mod reader;
 pub(crate) mod refusal;
 mod relocate;
+mod resume;
 mod vc1;
 
 use std::sync::{Arc, Weak};
@@ -25,6 +27,7 @@ use framepick_ffmpeg::{InputFormat, Stream};
 pub(crate) use open::Opening;
 pub(crate) use packets::{Access, PacketList, PacketNo, PacketRecord, Parcel};
 pub(crate) use reader::Reader;
+pub(crate) use resume::LONGEST_HEADER;
 
 use crate::limits::Limits;
 use crate::source::Bytes;
@@ -42,6 +45,8 @@ pub(crate) struct Container {
     pub last_duration: Option<i64>,
     /// Whether it is an MP4 whose header describes few of its samples, or none.
     pub is_fragmented: bool,
+    /// Whether it is an AVI whose packets are those that its index lists.
+    pub follows_index: bool,
     /// An MP4's outline, for as long as someone holds it.
     movie: Weak<mp4::Movie>,
     /// Sound is read by the tables, so they stay where there is any.

@@ -3,11 +3,11 @@
 use std::sync::{Arc, Weak};
 
 use framepick_bitstream::Codec;
-use framepick_ffmpeg::{Decoder, Demuxer, Stream};
+use framepick_ffmpeg::Decoder;
 
 use super::choice::choose;
 use super::mp4::{Extent, Movie};
-use super::{Container, Demux, Reader, refusal, vc1};
+use super::{Container, Demux, Reader, avi, refusal, vc1};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -62,6 +62,7 @@ impl Container {
         if !Decoder::supports(&stream) {
             return Err(refusal::no_decoder(&stream));
         }
+        let follows_index = avi::can_follow_index(&demux.demuxer, &stream, &*bytes, control)?;
         let movie = mp4.as_ref();
         let mut container = Self {
             bytes,
@@ -71,6 +72,7 @@ impl Container {
             duration: demux.demuxer.duration(),
             last_duration: movie.and_then(|movie| movie.last_duration(stream.id)),
             is_fragmented: movie.is_some_and(|movie| movie.is_fragmented()),
+            follows_index,
             movie: movie.map_or_else(Weak::new, Arc::downgrade),
             _movie_for_sound: movie.filter(|movie| movie.has_sound()).cloned(),
             stream,
@@ -105,21 +107,25 @@ impl Container {
 
     /// A new demuxer at the start of the stream.
     pub(crate) fn demux(&self, control: &Control) -> Result<Demux> {
-        let own = |found: &Demuxer<Reader>| choose(found, Some(self.stream.number));
-        Ok(self.demux_choosing(self.movie(control)?, own, control)?.0)
+        self.demux_movie(self.movie(control)?, control)
     }
 
-    /// A new demuxer at the start of any stream.
-    pub(crate) fn demux_choosing(
+    /// For an MP4, it gives the samples that `movie` outlines.
+    pub(super) fn demux_movie(
         &self,
         movie: Option<Arc<Movie>>,
-        choose: impl Fn(&Demuxer<Reader>) -> Result<Stream>,
         control: &Control,
-    ) -> Result<(Demux, Stream)> {
+    ) -> Result<Demux> {
+        let format = match self.follows_index {
+            true => self.input_format.following_index(),
+            false => self.input_format,
+        };
         let mut reader = Reader::new(self.bytes.clone(), control);
         reader.movie = movie;
-        let (mut demux, stream) = Demux::open(reader, self.input_format, choose)?;
+        let (mut demux, _) = Demux::open(reader, format, |found| {
+            choose(found, Some(self.stream.number))
+        })?;
         demux.show_media();
-        Ok((demux, stream))
+        Ok(demux)
     }
 }

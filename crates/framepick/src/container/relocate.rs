@@ -19,6 +19,16 @@ pub(super) struct Relocator {
 }
 
 impl Relocator {
+    /// A demuxer that has just given `packet`.
+    pub(super) fn past(
+        container: &Container,
+        list: &PacketList,
+        packet: PacketNo,
+        control: &Control,
+    ) -> Result<Demux> {
+        Self::default().find(container, list, packet, &mut Vec::new(), control)
+    }
+
     pub(super) fn append(
         &mut self,
         container: &Container,
@@ -27,6 +37,19 @@ impl Relocator {
         into: &mut Vec<u8>,
         control: &Control,
     ) -> Result<()> {
+        let demux = self.find(container, list, packet, into, control)?;
+        self.open = Some((demux, packet.next()));
+        Ok(())
+    }
+
+    fn find(
+        &mut self,
+        container: &Container,
+        list: &PacketList,
+        packet: PacketNo,
+        into: &mut Vec<u8>,
+        control: &Control,
+    ) -> Result<Demux> {
         let mut open = self.open.take();
         if let Some((demux, _)) = &mut open {
             demux.serve(control);
@@ -39,16 +62,14 @@ impl Relocator {
                 .map_or_else(|| container.demux(control), |(demux, _)| Ok(demux))?;
             for lead_in in LEAD_INS {
                 if seek_and_append(&mut demux, &list.records, packet, lead_in, into)? {
-                    self.open = Some((demux, packet.next()));
-                    return Ok(());
+                    return Ok(demux);
                 }
             }
         }
         if let Some((mut demux, next)) = open.filter(|(_, next)| *next <= packet)
             && count_and_append(&mut demux, &list.records, next, packet, into)?
         {
-            self.open = Some((demux, packet.next()));
-            return Ok(());
+            return Ok(demux);
         }
         let mut demux = container.demux(control)?;
         if !count_and_append(&mut demux, &list.records, PacketNo(0), packet, into)? {
@@ -58,8 +79,7 @@ impl Relocator {
             );
             return Err(Error::new(ErrorKind::StaleIndex, message));
         }
-        self.open = Some((demux, packet.next()));
-        Ok(())
+        Ok(demux)
     }
 }
 

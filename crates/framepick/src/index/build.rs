@@ -6,6 +6,7 @@ use framepick_bitstream::Entry;
 
 use super::description::Description;
 use super::estimate::estimate;
+use super::from_avi::from_avi;
 use super::from_tables::{Refusal, from_tables};
 use super::resolve::{Distrust, resolve};
 use super::scan::scan;
@@ -36,9 +37,13 @@ pub(crate) fn build(
     control: &Control,
 ) -> Result<Table> {
     let Opening { mut demux, mp4 } = opening;
-    if let Some(movie) = mp4 {
-        if container.format == "mov" && seek != Seek::Verified {
-            match from_tables(container, &movie, &mut demux, control) {
+    if mp4.is_some() || container.follows_index {
+        if seek != Seek::Verified {
+            let listed = match &mp4 {
+                Some(movie) => from_tables(container, movie, &mut demux, control),
+                None => from_avi(container, &mut demux, control),
+            };
+            match listed {
                 Ok(table) => return Ok(table),
                 Err(Refusal::Failed(error)) => return Err(error),
                 Err(Refusal::Cause(cause)) => control.note_fallback(Fallback::TablesUnused(cause)),

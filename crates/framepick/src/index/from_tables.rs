@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use framepick_bitstream::{Codec, Entry, Shows};
+use framepick_ffmpeg::SideData;
 
 use super::audit::Audit;
 use super::description::Description;
@@ -44,14 +45,22 @@ impl From<&'static str> for Refusal {
 }
 
 #[derive(Default)]
-struct Rows {
+pub(super) struct Rows {
     records: Vec<PacketRecord>,
     seen: Vec<Seen>,
-    last_duration: Option<i64>,
+    pub side_data: Vec<(PacketNo, SideData)>,
+    pub last_duration: Option<i64>,
 }
 
 impl Rows {
-    fn push(&mut self, position: u64, size: u32, time: i64, claims_key: bool, hidden: bool) {
+    pub(super) fn push(
+        &mut self,
+        position: u64,
+        size: u32,
+        time: i64,
+        claims_key: bool,
+        hidden: bool,
+    ) {
         self.records.push(PacketRecord {
             position,
             size,
@@ -98,6 +107,15 @@ pub(super) fn from_tables(
             ..join_delays(container, demux, &samples)?
         }
     };
+    from_rows(container, rows, control)
+}
+
+/// Checks the rows against the first samples.
+pub(super) fn from_rows(
+    container: &Arc<Container>,
+    rows: Rows,
+    control: &Control,
+) -> Result<Table, Refusal> {
     let is_whole = |record: &PacketRecord| {
         record.size > 0
             && record.position.saturating_add(record.size.into()) <= container.bytes.len()
@@ -121,12 +139,16 @@ pub(super) fn from_tables(
         .filter(|(at, seen)| *at == 0 || seen.entry != Entry::No);
     let mut survey = Survey {
         starts: keys.map(|(at, _)| (PacketNo::new(at), 0)).collect(),
-        packets: Arc::new(PacketList::new(Access::Direct, rows.records)),
+        packets: Arc::new(PacketList {
+            side_data: rows.side_data,
+            ..PacketList::new(Access::Direct, rows.records)
+        }),
         seen: rows.seen,
         preambles: Vec::new(),
         description: None,
         last_duration: rows.last_duration,
         config_in_band: false,
+        known_groups: 0,
     };
     let mut showings = Vec::with_capacity(survey.seen.len());
     if !(0..survey.starts.len()).all(|group| arrange(&survey, group, &mut showings)) {

@@ -4,7 +4,9 @@ mod audit;
 mod build;
 mod description;
 mod estimate;
+mod extend;
 mod fingerprint;
+mod from_avi;
 mod from_tables;
 mod lost;
 mod map;
@@ -19,6 +21,7 @@ mod table;
 #[cfg(test)]
 pub(crate) mod testing;
 mod timeline;
+mod unsettled;
 mod wire;
 
 use std::fmt;
@@ -28,6 +31,7 @@ use std::sync::Arc;
 pub(crate) use audit::Audit;
 pub use build::Seek;
 pub(crate) use build::{build, by_scanning};
+pub(crate) use extend::extend;
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use map::Map;
 pub(crate) use resolve::Distrust;

@@ -90,10 +90,11 @@ pub(super) fn resolve(
 /// The frames of the trusted groups, and the whole stream as ranges of those or of groups.
 fn divide(survey: &Survey, trust_nothing: bool) -> (Vec<Showing>, Vec<Part>) {
     let (mut arranged, mut parts) = (Vec::new(), Vec::new());
-    for group in 0..survey.starts.len() {
+    for group in survey.known_groups..survey.starts.len() {
         let before = arranged.len();
         // A stream that starts in the middle of a group is described by its first whole one.
-        let is_first_whole = group == 1 && survey.seen[0].entry == Entry::No;
+        let is_first_whole =
+            group == 1 && survey.known_groups == 0 && survey.seen[0].entry == Entry::No;
         let is_trusted = !trust_nothing && !is_first_whole && arrange(survey, group, &mut arranged);
         let is_short = |groups: &Range<usize>| {
             survey.start_of(group).0 - survey.start_of(groups.start).0 < STRETCH_PACKETS

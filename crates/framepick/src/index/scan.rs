@@ -7,31 +7,56 @@ use framepick_bitstream::{Entry, Inspector, Shows};
 use framepick_ffmpeg::Packet;
 
 use super::description::Description;
+use super::map::Map;
 use super::survey::{Seen, Survey, no_frames};
 use super::timeline::Time;
 use crate::codec::{Start, reconfigure};
-use crate::container::{Access, Container, Demux, PacketList, PacketNo, PacketRecord, Reader};
+use crate::container::{
+    Access, Container, Demux, LONGEST_HEADER, PacketList, PacketNo, PacketRecord, Reader,
+};
 use crate::control::{Control, Stage};
 use crate::error::Result;
 use crate::fallback::Fallback;
 
-/// Containers put at most this much header between a packet's position and its bytes.
-const LONGEST_HEADER: u8 = 64;
 /// Past this, entry points that need yet another preamble are not recorded.
 const MOST_PREAMBLE_BYTES: usize = 64 << 20;
 
 pub(super) fn scan(container: &Container, demux: &mut Demux, control: &Control) -> Result<Survey> {
-    let mut scan = Scan::new(container);
-    let total = container.bytes.len();
-    while let Some((packet, reader)) = demux.next()? {
-        scan.locator.locate(packet, reader)?;
-        scan.add(packet, control)?;
-        if let Some(position) = packet.position().filter(|&position| position < total) {
-            control.progress(Stage::Scanning, position, total);
-        }
-    }
-    control.progress(Stage::Scanning, total, total);
-    scan.finish()
+    Scan::new(container).run(demux, control)
+}
+
+/// Goes on from one of `map`'s later entry points, which `demux` gives next.
+pub(super) fn scan_from(
+    container: &Container,
+    demux: &mut Demux,
+    map: &Map,
+    entry: usize,
+    control: &Control,
+) -> Result<Survey> {
+    let (mut scan, start) = (Scan::new(container), map.entries[entry].packet);
+    scan.inspector = map.start(entry).inspector(container);
+    scan.locator
+        .header_lens
+        .take_if(|_| map.packets.access == Access::Demuxed);
+    scan.list.records = map.packets.records[..start.at()].to_vec();
+    // Including the entry point's own, since a new demuxer repeats the header's.
+    let known = map
+        .packets
+        .side_data
+        .iter()
+        .filter(|(packet, _)| *packet <= start);
+    scan.list.side_data = known.cloned().collect();
+    let unseen = Seen {
+        order: i64::MIN,
+        time: Time::new(None, None),
+        shows: Shows::Nothing,
+        entry: Entry::No,
+        irregular: false,
+    };
+    scan.seen = vec![unseen; start.at()];
+    scan.starts.push((PacketNo(0), 0));
+    scan.resumes_at = Some(start);
+    scan.run(demux, control)
 }
 
 struct Scan<'a> {
@@ -48,6 +73,7 @@ struct Scan<'a> {
     last_shown: (i64, Option<i64>),
     cause: Option<&'static str>,
     ends_incomplete: bool,
+    resumes_at: Option<PacketNo>,
 }
 
 impl<'a> Scan<'a> {
@@ -67,15 +93,43 @@ impl<'a> Scan<'a> {
             last_shown: (i64::MIN, None),
             cause: None,
             ends_incomplete: false,
+            resumes_at: None,
         }
     }
 
-    fn add(&mut self, packet: &Packet, control: &Control) -> Result<()> {
+    fn run(mut self, demux: &mut Demux, control: &Control) -> Result<Survey> {
+        let total = self.container.bytes.len();
+        while let Some((packet, reader)) = demux.next()? {
+            let position = match self.container.format {
+                // Its demuxer tells only which block a picture began in, but they lie end to end.
+                "jpeg_pipe" => Some(
+                    self.list
+                        .records
+                        .last()
+                        .map_or(0, |last| last.position + u64::from(last.size)),
+                ),
+                _ => packet.position(),
+            };
+            self.locator.locate(packet, position, reader)?;
+            self.add(packet, position, control)?;
+            if let Some(position) = position.filter(|&position| position < total) {
+                control.progress(Stage::Scanning, position, total);
+            }
+        }
+        control.progress(Stage::Scanning, total, total);
+        self.finish()
+    }
+
+    fn add(&mut self, packet: &Packet, position: Option<u64>, control: &Control) -> Result<()> {
         let number = self.list.end();
         self.container
             .limits
             .check_packets(u64::from(number.0) + 1)?;
-        let side_data = packet.side_data();
+        let side_data = if self.resumes_at == Some(number) {
+            Vec::new()
+        } else {
+            packet.side_data()
+        };
         reconfigure(&mut self.inspector, &side_data);
         self.list
             .side_data
@@ -101,7 +155,7 @@ impl<'a> Scan<'a> {
         }
         self.ends_incomplete = packet.is_corrupt();
         self.list.records.push(PacketRecord {
-            position: packet.position().unwrap_or(PacketRecord::NOWHERE),
+            position: position.unwrap_or(PacketRecord::NOWHERE),
             size: packet.data().len() as u32,
             claims_key: packet.claims_key(),
             hidden: packet.is_hidden(),
@@ -150,7 +204,13 @@ impl<'a> Scan<'a> {
         }
         if let Some(header_lens) = self.locator.header_lens {
             self.list.access = Access::Direct;
-            for (record, header_len) in self.list.records.iter_mut().zip(header_lens) {
+            for (record, header_len) in self
+                .list
+                .records
+                .iter_mut()
+                .rev()
+                .zip(header_lens.into_iter().rev())
+            {
                 record.position += u64::from(header_len);
             }
         }
@@ -166,6 +226,7 @@ impl<'a> Scan<'a> {
             description: self.description,
             last_duration: self.last_shown.1,
             config_in_band: false,
+            known_groups: usize::from(self.resumes_at.is_some()),
         })
     }
 }
@@ -177,9 +238,13 @@ struct Locator {
 }
 
 impl Locator {
-    fn locate(&mut self, packet: &Packet, reader: &mut Reader) -> Result<()> {
-        let (Some(mut header_lens), Some(position)) = (self.header_lens.take(), packet.position())
-        else {
+    fn locate(
+        &mut self,
+        packet: &Packet,
+        position: Option<u64>,
+        reader: &mut Reader,
+    ) -> Result<()> {
+        let (Some(mut header_lens), Some(position)) = (self.header_lens.take(), position) else {
             return Ok(());
         };
         for header_len in header_lens

@@ -34,6 +34,8 @@ pub(super) struct Survey {
     pub description: Option<Description>,
     pub last_duration: Option<i64>,
     pub config_in_band: bool,
+    /// 1 if the first group stands for all that an earlier index has settled, and was not scanned.
+    pub known_groups: usize,
 }
 
 /// A frame's place in the order of display. Frames that an edit list hides have one too.

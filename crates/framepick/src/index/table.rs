@@ -10,7 +10,7 @@ use super::timeline::Timeline;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum IndexKind {
-    /// From an MP4's sample tables, checked against the first group and each group that is read.
+    /// From an MP4's or an AVI's own tables, checked against the first group and each group that is read.
     Tables,
     /// From the headers of every packet. Groups that gave cause were decoded.
     Scanned,

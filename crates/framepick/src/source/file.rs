@@ -45,7 +45,7 @@ pub(super) fn adopt(file: File, max_spool_bytes: u64, control: &Control) -> Resu
 
 /// Read by position, since threads and forked children share the file's own offset.
 pub(super) struct RegularFile {
-    file: File,
+    file: Arc<File>,
     len: u64,
     /// As it was when the content was last known to be the same.
     stamp: ArcSwap<Stamp>,
@@ -73,7 +73,7 @@ impl RegularFile {
     pub(super) fn open(file: File) -> Result<Arc<dyn Bytes>> {
         let stamp = Stamp::of(&file)?;
         Ok(Arc::new(Self {
-            file,
+            file: Arc::new(file),
             len: stamp.len,
             stamp: ArcSwap::from_pointee(stamp),
             witness: Witness::default(),
@@ -116,6 +116,20 @@ impl Bytes for RegularFile {
         self.check_unchanged()?;
         self.witness.remember(offset, into, self.len);
         Ok(())
+    }
+
+    fn grown(&self) -> Result<Option<Arc<dyn Bytes>>> {
+        self.check_unchanged()?;
+        let stamp = self.stamp.load_full();
+        if stamp.len == self.len {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(Self {
+            file: self.file.clone(),
+            len: stamp.len,
+            stamp: ArcSwap::new(stamp),
+            witness: self.witness.twin(),
+        })))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A video that is already in memory.
 
+use std::sync::Arc;
+
 use super::{Bytes, shrank};
 use crate::control::Control;
 use crate::error::Result;
@@ -18,5 +20,9 @@ impl<T: AsRef<[u8]> + Send + Sync> Bytes for Memory<T> {
         into.copy_from_slice(wanted.ok_or_else(shrank)?);
         control.count_bytes(into.len() as u64);
         Ok(())
+    }
+
+    fn grown(&self) -> Result<Option<Arc<dyn Bytes>>> {
+        Ok(None)
     }
 }

@@ -38,6 +38,12 @@ pub(crate) trait Bytes: Send + Sync {
         false
     }
 
+    /// The same source at its present size, if that is larger.
+    fn grown(&self) -> Result<Option<Arc<dyn Bytes>>> {
+        let message = "only a local file can be refreshed, given by its path or opened plainly";
+        Err(crate::Error::invalid(message))
+    }
+
     /// Announces ranges in the order in which they will be read, until the guard is dropped.
     fn prefetch(&self, _ranges: Vec<Range<u64>>, _control: &Control) -> Option<Box<dyn Send>> {
         None

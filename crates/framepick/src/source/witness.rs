@@ -17,6 +17,16 @@ const MOST_PATCHED: usize = 1;
 pub(super) struct Witness(ArcSwap<BTreeMap<u64, [u8; PIECE_BYTES]>>);
 
 impl Witness {
+    /// One for the same file at a larger size. It starts with a few of the pieces, so that they do
+    /// not pile up.
+    pub(super) fn twin(&self) -> Self {
+        let known = self.0.load();
+        let spread = known.iter().step_by(known.len() / STRETCHES as usize + 1);
+        Self(ArcSwap::from_pointee(
+            spread.map(|(&at, &piece)| (at, piece)).collect(),
+        ))
+    }
+
     /// Keeps pieces of a read from a file of `len` bytes, where it has few so far.
     pub(super) fn remember(&self, offset: u64, data: &[u8], len: u64) {
         let (known, stretch) = (self.0.load(), len.div_ceil(STRETCHES));

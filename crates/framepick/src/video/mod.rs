@@ -6,6 +6,7 @@ mod many;
 mod metadata;
 mod open;
 mod read;
+mod refresh;
 mod report;
 mod retry;
 mod shares;
@@ -104,8 +105,9 @@ impl Video {
     pub fn index(&self) -> Result<Index> {
         let index = self.call(|engine, control| {
             let fingerprint = match self.shared.fingerprint.load_full() {
-                Some(known) => *known,
-                None => Fingerprint::of(&*engine.container.bytes, control)?,
+                // A refresh makes the file another.
+                Some(known) if known.size == engine.container.bytes.len() => *known,
+                _ => Fingerprint::of(&*engine.container.bytes, control)?,
             };
             self.shared.fingerprint.store(Some(Arc::new(fingerprint)));
             Ok(Index {

@@ -9,7 +9,7 @@ pub(crate) mod track;
 
 use std::ops::Range;
 
-pub(crate) use outline::Extent;
+pub(crate) use outline::{Extent, is_fragment};
 pub(crate) use track::{Sample, Track};
 
 use super::reader::Block;

@@ -31,6 +31,13 @@ pub(crate) enum Extent {
     Whole,
     /// Enough to describe the streams, for when an index has the packets.
     Header,
+    /// Only the fragments from this offset on.
+    From(u64),
+}
+
+/// Whether 16 bytes are the start of a fragment.
+pub(crate) fn is_fragment(head: &[u8]) -> bool {
+    &head[4..] == b"moof\0\0\0\x10mfhd"
 }
 
 impl Movie {
@@ -57,6 +64,12 @@ impl Movie {
                 if extent == Extent::Header {
                     walk.movie.end = start;
                     break;
+                }
+                if let Extent::From(first) = extent
+                    && start + 8 <= first
+                {
+                    start = walk.bridge(start, first)?;
+                    continue;
                 }
                 match &mut lookahead {
                     Some(lookahead) => lookahead,
@@ -136,6 +149,11 @@ impl Walk<'_> {
     /// FFmpeg stops at a broken box, so it is shown an idle one that reaches the next fragment.
     fn bridge_damage(&mut self, start: u64) -> Result<u64> {
         let next = self.find_fragment(start + 8)?.unwrap_or(self.movie.end);
+        self.bridge(start, next)
+    }
+
+    /// Puts an idle box at `start`, and returns its end: `next`, unless that is very far.
+    fn bridge(&mut self, start: u64, next: u64) -> Result<u64> {
         let len = (next - start).min(u32::MAX.into());
         let header = self.hold(start..start + 8)?;
         header.copy_from_slice(&[&(len as u32).to_be_bytes()[..], b"skip"].concat());
@@ -148,7 +166,6 @@ impl Walk<'_> {
             self.control.check()?;
             window.resize((self.movie.end - start).min(SEARCH_STEP + 15) as usize, 0);
             self.bytes.read_at(start, &mut window, self.control)?;
-            let is_fragment = |head: &[u8]| &head[4..] == b"moof\0\0\0\x10mfhd";
             if let Some(at) = window.windows(16).position(is_fragment) {
                 return Ok(Some(start + at as u64));
             }

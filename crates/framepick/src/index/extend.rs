@@ -1,0 +1,151 @@
+//! Extends an index over what was appended to its file.
+//!
+//! The scan starts again at one of the last entry points, since the old end may have cut a group
+//! short. All that is shown before that entry point is kept as it is.
+
+use std::sync::Arc;
+
+use super::build::Seek;
+use super::map::{EntryPoint, Map};
+use super::resolve::{Distrust, resolve};
+use super::scan::{scan, scan_from};
+use super::survey::Survey;
+use super::table::{IndexKind, Layout, Table};
+use super::timeline::Timeline;
+use super::unsettled::hold_back;
+use crate::container::Container;
+use crate::control::Control;
+use crate::error::Result;
+use crate::fallback::Fallback;
+use crate::threads::ThreadCap;
+
+/// The index of `container`, which is the file of `old` with more at its end. `None` while it has
+/// no frame that is settled.
+pub(crate) fn extend(
+    container: &Arc<Container>,
+    (old, map): (&Table, &Map),
+    seek: Seek,
+    threads: ThreadCap,
+    control: &Control,
+) -> Result<Option<Table>> {
+    let index = |mut survey: Survey, entry: usize| {
+        let may_reorder = map.start(entry).inspector(container).may_reorder();
+        survey.description = Some(old.description.clone());
+        if !hold_back(container, &mut survey, may_reorder, control)? {
+            return Ok(None);
+        }
+        let distrust = match seek {
+            Seek::Verified => Distrust::Everything,
+            _ => Distrust::GroupsOf(&[]),
+        };
+        let (kind, showings) = resolve(container, &mut survey, distrust, threads, control)?;
+        if showings.is_empty() {
+            return Ok(None);
+        }
+        Result::Ok(Some(survey.into_table(container, kind, &showings)?.0))
+    };
+    // With two frames after it, an entry point is whole, and so are its leading pictures.
+    let is_whole = |entry: &EntryPoint| entry.frame as usize + 2 < old.len();
+    let entry = map.entries.iter().rposition(is_whole).unwrap_or(0);
+    if entry > 0 {
+        let tail = scan_tail(container, map, entry, control)?;
+        let tail = tail
+            .map(|survey| index(survey, entry))
+            .transpose()?
+            .flatten();
+        if let Some(table) = tail.and_then(|tail| splice(old, map, entry, &tail)) {
+            container.limits.check_frames(table.len() as u64)?;
+            return Ok(Some(table));
+        }
+        control.note_fallback(Fallback::IndexedAgain(
+            "reading cannot resume near the old end",
+        ));
+    }
+    index(scan(container, &mut container.demux(control)?, control)?, 0)
+}
+
+/// `None` unless the scan meets the packets that the old index has from `entry` on.
+fn scan_tail(
+    container: &Container,
+    map: &Map,
+    entry: usize,
+    control: &Control,
+) -> Result<Option<Survey>> {
+    let (old, start) = (&map.packets, map.entries[entry].packet);
+    let Some(mut demux) = container.demux_from(old, start, control)? else {
+        return Ok(None);
+    };
+    let survey = scan_from(container, &mut demux, map, entry, control)?;
+    // The last one may have been cut short.
+    let mut known = start.at()..old.records.len() - 1;
+    let is_same = |at: usize| {
+        let (then, now) = (old.records[at], survey.packets.records.get(at));
+        now.is_some_and(|now| (now.position, now.size) == (then.position, then.size))
+    };
+    let resumes = survey.packets.access == old.access && survey.start_of(1) == start;
+    Ok((resumes && known.all(is_same)).then_some(survey))
+}
+
+/// `tail` has all packets, but only the frames from `entry` on. `None` if it does not start there.
+fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
+    let Layout::Mapped(new) = &tail.layout else {
+        return None;
+    };
+    let joint = map.entries[entry];
+    let kept = joint.frame as usize;
+    let resumed = new.entries.get(1).map(|first| (first.packet, first.frame));
+    if resumed != Some((joint.packet, 0)) || tail.timeline.time_base != old.timeline.time_base {
+        return None;
+    }
+    let (mut entries, mut preambles) = (map.entries[..entry].to_vec(), map.preambles.clone());
+    let mut number_of = |preamble: &Vec<u8>| {
+        preambles
+            .iter()
+            .position(|known| known == preamble)
+            .unwrap_or_else(|| {
+                preambles.push(preamble.clone());
+                preambles.len() - 1
+            })
+    };
+    let numbers: Vec<_> = new.preambles.iter().map(&mut number_of).collect();
+    entries.extend(new.entries[1..].iter().map(|added| EntryPoint {
+        packet: added.packet,
+        frame: joint.frame + added.frame,
+        preamble: numbers[added.preamble as usize] as u32,
+    }));
+    let lost_before = map
+        .lost
+        .iter()
+        .copied()
+        .filter(|&frame| frame < joint.frame);
+    let joined = Map {
+        // The whole is only as sure as its weaker part.
+        kind: match map.kind {
+            IndexKind::Decoded => new.kind,
+            kind => kind,
+        },
+        packets: new.packets.clone(),
+        frames: [&map.frames[..kept], &new.frames].concat(),
+        lost: lost_before
+            .chain(new.lost.iter().map(|frame| joint.frame + frame))
+            .collect(),
+        entries,
+        preambles,
+        starts_cleanly: map.starts_cleanly,
+        config_in_band: map.config_in_band,
+        inverse: Default::default(),
+    };
+    let (ticks, shift) = (&old.timeline.ticks[..kept], old.timeline.ticks[kept]);
+    let added = tail.timeline.ticks.iter().map(|tick| shift + tick);
+    let table = Table {
+        stream: old.stream,
+        description: old.description.clone(),
+        timeline: Timeline {
+            ticks: ticks.iter().copied().chain(added).collect(),
+            end: shift + tail.timeline.end,
+            ..old.timeline
+        },
+        layout: joined.into_layout().ok()?,
+    };
+    table.checked().ok()
+}

@@ -1,0 +1,142 @@
+"""A file that grows while it is open."""
+
+import io
+import pickle
+import random
+import subprocess
+
+import numpy as np
+import pytest
+
+import corpus
+import framepick
+from corpus import oracle
+from corpus.builders import H264, H264_NO_B, HEVC_OPEN, MJPEG, MPEG2, MPEG4, VP9, source
+
+from .checks import assert_same_frames, ignore_damage_warnings, looped
+
+FRAGMENTS = "-movflags frag_keyframe+empty_moov"
+WITH_SOUND = f"{source()} -f lavfi -i sine=d=4"
+GROWING = {
+    "h264.ts": H264,
+    "hevc.ts": HEVC_OPEN,
+    "mpeg2.ts": f"{MPEG2} -bf 2",
+    "h264.mkv": H264,
+    "live.webm": f"{VP9} -g 20 -live 1 -cluster_time_limit 300",
+    "h264.mp4": f"{H264} {FRAGMENTS}",
+    "short_fragments.mp4": f"{H264} -movflags empty_moov+dash -frag_duration 200000",
+    "mpeg4.avi": f"{MPEG4} -bf 2",
+    "mjpeg.avi": MJPEG,
+    "grey.avi": "-c:v rawvideo -pix_fmt gray",
+    "raw.h264": H264,
+    "raw.hevc": HEVC_OPEN,
+    "raw.mjpeg": MJPEG,
+    "raw.y4m": "",
+    "raw.ivf": f"{VP9} -g 20",
+}
+
+
+def append(path, data):
+    with path.open("ab") as file:
+        file.write(data)
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize("name", GROWING)
+def test_each_refresh_adds_frames_that_never_change(name, tmp_path):
+    is_mute = name.startswith("raw.")
+    whole = corpus.encode(name, GROWING[name], src=source() if is_mute else WITH_SOUND)
+    data, rng = whole.read_bytes(), random.Random(name)
+    right = framepick.open(whole).serial(slice(None))
+    cuts = [*sorted(rng.sample(range(len(data) * 4 // 10, len(data)), 25)), len(data)]
+    path = tmp_path / name
+    path.write_bytes(data[: len(data) // 4])
+    video = framepick.open(path)
+    for cut in cuts:
+        before = len(video)
+        append(path, data[path.stat().st_size : cut])
+        assert video.refresh() == len(video) - before >= 0
+        last = list(range(len(video) - 6, len(video)))
+        np.testing.assert_array_equal(video.frames(last).data, right.data[last], f"cut at {cut}")
+    assert video.refresh() == 0
+    assert not [reason for reason in video.stats.fallbacks if "indexed again" in reason]
+    for finished in (video, pickle.loads(pickle.dumps(video))):
+        assert_same_frames(finished.frames(slice(None)), right)
+    assert_same_frames(video.serial(slice(None)), right)
+    assert video.keyframes.tolist() == framepick.open(whole).keyframes.tolist()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "args"), [("ts", ""), ("mkv", ""), ("avi", ""), ("h264", ""), ("mp4", FRAGMENTS)]
+)
+def test_a_refresh_reads_little_more_than_what_is_new(suffix, args, tmp_path):
+    long = looped("plain_h264.mp4", 60)
+    data = corpus.encode(f"long.{suffix}", f"-c copy {args}", src=f"-i {long}").read_bytes()
+    path, step = tmp_path / "growing", len(data) // 50
+    path.write_bytes(data[: 45 * step])
+    video = framepick.open(path)
+    for nth in (45, 46):
+        before = video.stats
+        append(path, data[nth * step : (nth + 1) * step])
+        assert video.refresh() > 90
+        assert video.stats.bytes_read - before.bytes_read < step + 400_000 < len(data) / 5
+        assert video.stats.pictures_decoded - before.pictures_decoded < 100
+    before = video.stats
+    assert (video.refresh(), video.stats) == (0, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "args"), [("a.mkv", "-cluster_time_limit 200"), ("a.avi", ""), ("a.mp4", FRAGMENTS)]
+)
+def test_a_recording_is_followed_until_its_writer_finishes_it(name, args, tmp_path):
+    """Writers go back to fill in sizes, which is no overwriting."""
+    noisy = source(then="noise=alls=30:allf=t")
+    pictures = corpus.encode("noisy.h264", f"{H264_NO_B} -crf 10", src=noisy).read_bytes()
+    path = tmp_path / name
+    command = f"ffmpeg -v error -probesize 32 -f h264 -i - -c copy -bsf:v setts=ts=N/25/TB {args}"
+    with subprocess.Popen(
+        [*command.split(), "-flush_packets", "1", path], stdin=subprocess.PIPE
+    ) as writer:
+        # This returns once all but a pipe's worth has been taken.
+        writer.stdin.write(pictures[: len(pictures) * 3 // 4])
+        writer.stdin.flush()
+        video = framepick.open(path)
+        before = len(video)
+        writer.stdin.write(pictures[len(pictures) * 3 // 4 :])
+    assert oracle.bar_number(video[10]) == 10
+    assert video.refresh() == 100 - before > 0
+    assert [oracle.bar_number(frame) for frame in video] == list(range(100))
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize(("seek", "kind"), [("verified", "decoded"), ("approximate", "estimated")])
+def test_the_kind_of_index_stays(seek, kind, tmp_path):
+    data, path = corpus.path("plain_h264.ts").read_bytes(), tmp_path / "a.ts"
+    path.write_bytes(data[: len(data) // 2])
+    video = framepick.open(path, seek=seek)
+    view, _ = video.with_output(format="gray"), video.index
+    append(path, data[len(data) // 2 :])
+    assert video.refresh() > 0
+    assert (len(video), len(view), video.index.kind) == (100, 100, kind)
+    assert len(framepick.open(path, seek=seek, index=video.index)) == 100
+
+
+def test_a_refresh_notices_overwriting_and_obeys_the_limits(tmp_path):
+    data, path = corpus.path("plain_h264.ts").read_bytes(), tmp_path / "a.ts"
+    path.write_bytes(data)
+    video = framepick.open(path, limits=framepick.Limits(max_frames=150))
+    append(path, data)
+    with pytest.raises(framepick.LimitError, match="max_frames"):
+        video.refresh()
+    assert oracle.bar_number(video[99]) == 99
+    path.write_bytes(data[188:] * 3)
+    with pytest.raises(OSError, match="overwritten"):
+        video.refresh()
+
+
+def test_only_a_file_can_grow():
+    path = corpus.path("plain_h264.ts")
+    assert framepick.open(path.read_bytes()).refresh() == 0
+    reader = io.BufferedReader(io.BytesIO(path.read_bytes()))
+    with pytest.raises(ValueError, match="local file"):
+        framepick.open(reader).refresh()
