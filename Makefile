@@ -49,6 +49,13 @@ lint: toolchain
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 
+# ARGS gives the seconds for each target, and then the targets if not all.
+.PHONY: fuzz
+fuzz: develop
+	@$(APT) ffmpeg
+	PATH=$(abspath $(VENV))/bin:$$PATH PYTHONPATH=tests fuzz/make_seeds.py
+	fuzz/run $(or $(ARGS),120)
+
 # ARGS='--help' lists the sections and options.
 bench: develop
 	@$(APT) $(FOOTAGE_PACKAGES) nginx

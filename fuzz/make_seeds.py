@@ -1,11 +1,16 @@
 #!/usr/bin/env python3
-"""Fill fuzz/corpus/ with tiny inputs made by the `ffmpeg` and `framepick` commands."""
+"""Fill fuzz/corpus/ with tiny inputs made by the `ffmpeg` and `framepick` commands.
+
+It needs tests/ on PYTHONPATH.
+"""
 
 import json
 import subprocess
 import tempfile
 import zlib
 from pathlib import Path
+
+import corpus
 
 CORPUS = Path(__file__).parent / "corpus"
 SEPARATOR = b"<packet>"  # As in src/lib.rs.
@@ -34,19 +39,40 @@ STREAMS = [
     ("mjpeg", "avi", "-c:v mjpeg -q:v 31 -frames:v 3"),
     ("ffv1", "nut", "-c:v ffv1 -g 2 -frames:v 3"),
     ("theora", "ogv", "-c:v libtheora -g 4"),
+    ("h263", "3gp", "-c:v h263 -s 128x96 -q:v 31 -g 4"),
+    ("h263", "avi", "-c:v h263p -q:v 31 -g 4"),
+    ("flv1", "flv", "-c:v flv -q:v 31 -g 4"),
+    ("msmpeg4", "avi", "-c:v msmpeg4 -q:v 31 -g 4"),
+    ("wmv2", "wmv", "-c:v wmv2 -q:v 31 -g 4"),
 ]
+# FFmpeg has no encoder for these, so the tests write them.
+WRITTEN = {"wmv3": "wmv3.rcv", "vc1": "vc1.vc1"}
+SOUND = "-f lavfi -i anullsrc=r=8000:cl=mono:d=0.4"
+# Files for the readers that only a whole container reaches.
+CONTAINERS = {
+    "grey.avi": f"{SOUND} -c:a pcm_u8 -s 8x8 -c:v rawvideo -pix_fmt gray",
+    "palette.avi": "-s 8x8 -c:v rawvideo -pix_fmt pal8",
+    "alpha.webm": "-s 16x16 -c:v libvpx -pix_fmt yuva420p -auto-alt-ref 0",
+    "sound.mp4": f"{SOUND} -s 16x16 {X264}",
+    "fragments.mp4": f"-s 16x16 {X264} -movflags frag_keyframe+empty_moov",
+}
 MP4_LAYOUTS = {
     "plain": "",
     "edited": "-output_ts_offset 1 -movflags faststart+negative_cts_offsets",
     "fragmented": "-movflags frag_keyframe+empty_moov",
     "indexed": "-movflags frag_keyframe+global_sidx",
+    "segments": "-movflags frag_keyframe+dash",
+    "plain_sound": "-c:a pcm_u8 -f mov",
+    "encrypted": f"-encryption_scheme cenc-aes-ctr -encryption_key {1:032} -encryption_kid {2:032}",
 }
 TIMES = ["90", "1:30", "00:01:30.5", "1e3"]
 
 
 def encode(options: str, path: Path) -> None:
-    source = "-v error -y -f lavfi -i testsrc2=64x64 -vf boxblur=8 -frames:v 10"
-    subprocess.run(["ffmpeg", *source.split(), *options.split(), path], check=True)
+    source = "-v error -y -f lavfi -i testsrc2=64x64"
+    sound, rest = (SOUND, options.removeprefix(SOUND)) if SOUND in options else ("", options)
+    words = f"{source} {sound} -vf boxblur=8 -frames:v 10 {rest}".split()
+    subprocess.run(["ffmpeg", *words, path], check=True, capture_output=True)
 
 
 def unhex(dump: str) -> bytes:
@@ -68,6 +94,18 @@ def index_seed(path: Path) -> bytes:
     return zlib.decompress(saved.read_bytes()[10:-8], wbits=-15)
 
 
+def box(kind: bytes, body: bytes) -> bytes:
+    return (len(body) + 8).to_bytes(4, "big") + kind + body
+
+
+def compressed(mp4: bytes) -> bytes:
+    """Its `moov` alone, packed as QuickTime did, but in stored blocks that survive mutation."""
+    start = mp4.index(b"moov") - 4
+    moov = mp4[start : start + int.from_bytes(mp4[start : start + 4], "big")]
+    packed = box(b"cmvd", len(moov).to_bytes(4, "big") + zlib.compress(moov, 0))
+    return box(b"moov", box(b"cmov", box(b"dcom", b"zlib") + packed))
+
+
 def save(target: str, name: str, seed: bytes) -> None:
     (CORPUS / target).mkdir(parents=True, exist_ok=True)
     (CORPUS / target / name).write_bytes(seed)
@@ -82,8 +120,15 @@ def main() -> None:
             save("saved_index", f"{target}_{container}", index_seed(path))
         for name, options in MP4_LAYOUTS.items():
             path = Path(scratch) / "clip.mp4"
-            encode(f"{X264} -crf 51 {options}", path)
+            encode(f"{SOUND} {X264} -crf 51 {options}", path)
             save("mp4_tables", name, path.read_bytes())
+            save("mp4_tables", f"{name}_compressed", compressed(path.read_bytes()))
+        for name, options in CONTAINERS.items():
+            encode(options, Path(scratch) / name)
+            save("container", name, (Path(scratch) / name).read_bytes())
+    for target, name in WRITTEN.items():
+        save(target, "written", stream_seed(corpus.path(name)))
+    save("container", "vc1", corpus.path("vc1.vc1").read_bytes()[:2000])
     for number, text in enumerate(TIMES):
         save("time", str(number), text.encode())
 

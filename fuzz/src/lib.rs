@@ -3,7 +3,7 @@
 #[path = "../../crates/framepick-bitstream/tests/streams/invariants.rs"]
 mod invariants;
 
-use framepick_bitstream::Codec;
+use framepick_bitstream::{Codec, Inspector};
 
 /// Unlike a length, a separator survives the fuzzer's insertions and deletions.
 const SEPARATOR: &[u8] = b"<packet>";
@@ -19,4 +19,10 @@ pub fn stream(codec: Codec, data: &[u8]) {
         start = end + SEPARATOR.len();
     }
     invariants::exercise(codec, parts[0], &parts[1..], u64::from_le_bytes(*wanted));
+    // Some headers can be read only with the container's picture size.
+    let [width, height] = [0, 4].map(|at| u32::from(wanted[at]) << (wanted[at + 1] % 32));
+    let mut sized = Inspector::new(codec, parts[0]).with_size(width, height);
+    for packet in &parts[1..] {
+        sized.inspect(packet);
+    }
 }
