@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import chart, long_videos, pims_open, report, rivals, sampling, scoreboard
+from . import chart, conversion, long_videos, pims_open, report, rivals, sampling, scoreboard
 from .clips import CLIPS
 
 ROOT = Path(__file__).parent.parent
@@ -21,6 +21,8 @@ ON_THE_PAGE = {
 SECTIONS = {
     **ON_THE_PAGE,
     "builds": sampling.builds,
+    "resizing": conversion.resizing,
+    "depth": conversion.depth,
     "floor": sampling.floor,
     "slack": sampling.slack,
     "ten-hours": long_videos.ten_hours,

@@ -90,6 +90,21 @@ impl Color<'_> {
         }
     }
 
+    /// The unused top bits of deep samples, where a resize may be as coarse as that of bytes.
+    pub(super) fn spare_bits(self) -> u8 {
+        match self {
+            Self::ToneMapped(
+                _,
+                Signal::Yuv {
+                    depth: depth @ 9..=12,
+                    ..
+                },
+                _,
+            ) => 16 - depth,
+            _ => 0,
+        }
+    }
+
     /// Converts some columns of row `y`, which start on an even one. Only `TruncatedYuv` and
     /// `ToneMapped` take chroma rows that are half as long as the rest.
     pub(super) fn apply<T: Sample>(

@@ -81,7 +81,6 @@ impl Direct {
     /// Bytes resize several times faster, and their colours are nearer to libswscale's.
     fn narrowed(&mut self, job: &Job, deep: &Image<u16>) -> Result<Image<'_, u8>, Failure> {
         let (shift, mut planes) = (job.model.depth - 8, Vec::new());
-        let half = 1 << (shift - 1);
         for (plane, scratch) in deep.planes.iter().zip(&mut self.planes) {
             let Plane {
                 data: words,
@@ -90,11 +89,11 @@ impl Direct {
                 shift_y,
             } = *plane;
             let data = scratch.try_take(words.len())?;
-            vectorized!(each_sample(
-                words,
-                data,
-                |word| (word.saturating_add(half) >> shift).min(255) as u8
-            ));
+            // A shift that is known when compiling stays in lanes of 16 bits.
+            match shift {
+                2 => vectorized!(each_sample(words, data, |word| narrow(word, 2))),
+                _ => vectorized!(each_sample(words, data, |word| narrow(word, shift))),
+            }
             planes.push(Plane {
                 data,
                 stride,
@@ -115,6 +114,11 @@ impl Direct {
             ),
         })
     }
+}
+
+#[inline(always)]
+fn narrow(word: u16, shift: u8) -> u8 {
+    (word.saturating_add(1 << (shift - 1)) >> shift).min(255) as u8
 }
 
 /// The planes that the format needs. `T` must suit the depth.

@@ -8,6 +8,8 @@
 //! rows --> exact: torch's or Pillow's resize --> pack: values, and their place in the result
 //! ```
 //!
+//! HDR is tone-mapped in the colour step. `raw` takes the first plane as it is.
+//!
 //! libswscale defines full-size RGB. The direct route gives such frames only for a kind of picture
 //! on which it has matched the linked libswscale byte for byte, so the route never shows.
 

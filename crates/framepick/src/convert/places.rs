@@ -70,11 +70,12 @@ impl Place<'_> {
             Order::Patches(patches) => patches.size * patches.size * recipe.dtype().bytes(),
             _ => self.spans[0].len(),
         };
-        let all = self
+        let (slot, group) = (self.slot, recipe.group());
+        let groups = self
             .spans
             .iter_mut()
-            .flat_map(move |span| span.chunks_exact_mut(bytes));
-        all.skip(self.slot).step_by(recipe.group())
+            .flat_map(move |span| span.chunks_exact_mut(group * bytes));
+        groups.map(move |runs| &mut runs[slot * bytes..][..bytes])
     }
 }
 

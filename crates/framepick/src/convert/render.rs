@@ -52,6 +52,7 @@ impl Renderer {
                 length,
                 shift,
                 interpolation: recipe.interpolation,
+                spare_bits: image.color.spare_bits(),
             };
             for (plane, scratch) in planes.iter_mut().zip(&mut self.planes) {
                 let (x, y) = (

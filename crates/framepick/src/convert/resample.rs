@@ -111,6 +111,18 @@ fn mix<T: Sample>(
                 into_stride,
             );
         }
+        Some(pairs) if weights.spare_bits > 0 => {
+            let plane = Plane::new(bytemuck::cast_slice(plane.data), plane.stride);
+            kernels::mix_words(
+                plane,
+                width,
+                pairs,
+                weights.spare_bits,
+                outputs,
+                bytemuck::cast_slice_mut(into),
+                into_stride,
+            );
+        }
         _ => kernels::mix(plane, width, &weights.taps, outputs, into, into_stride),
     }
 }

@@ -54,6 +54,8 @@ pub(super) struct Stretch {
     /// The plane has one sample for every 2^`shift` pixels.
     pub(super) shift: u8,
     pub(super) interpolation: Interpolation,
+    /// The unused top bits of words that may be mixed with weights in 256ths, or 0.
+    pub(super) spare_bits: u8,
 }
 
 pub(super) struct Weights {
@@ -63,6 +65,7 @@ pub(super) struct Weights {
     pub(super) taps: Table<Tap>,
     /// The same taps for 8-bit arithmetic, where that is precise enough.
     pub(super) pairs: Option<Table<TapPair>>,
+    pub(super) spare_bits: u8,
 }
 
 impl Weights {
@@ -86,6 +89,7 @@ impl Weights {
             outputs,
             taps,
             pairs,
+            spare_bits: stretch.spare_bits,
         }
     }
 }

@@ -1,8 +1,10 @@
-//! The inner loops. Each has a portable form, and the hottest have a form in AVX2
+//! The inner loops. Each has a portable form, and the hottest have forms in AVX2 and NEON
 //! with the same results.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -12,6 +14,8 @@ use std::ops::Range;
 #[cfg(target_arch = "x86_64")]
 use avx2 as vector;
 use bytemuck::Pod;
+#[cfg(target_arch = "aarch64")]
+use neon as vector;
 
 use super::color::Matrix;
 use super::deep::{ByteTable, DeepRow};
@@ -43,7 +47,7 @@ pub(super) use vectorized;
 /// inlined, and then each instruction becomes a call.
 #[inline(always)]
 pub(super) fn dispatch(work: impl FnOnce()) {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     if let Some(simd) = vector::Simd::try_new() {
         return simd.vectorize(work);
     }
@@ -51,16 +55,16 @@ pub(super) fn dispatch(work: impl FnOnce()) {
 }
 
 pub(super) fn has_vectors() -> bool {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     return vector::Simd::is_available();
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     false
 }
 
 /// Returns through the named vector kernel, if the processor has it and the rows are long enough.
 macro_rules! prefer_vectors {
     ($fits:expr, $kernel:ident$(::<$size:literal>)?($($argument:expr),*)) => {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
         if let Some(simd) = vector::Simd::try_new().filter(|_| $fits) {
             return dispatch(#[inline(always)] || vector::$kernel$(::<$size>)?(simd, $($argument),*));
         }
@@ -194,6 +198,33 @@ pub(super) fn mix_bytes(
     );
     for (output, row) in outputs.zip(into.chunks_mut(into_stride)) {
         portable::mix_bytes(plane, pairs.of(output), &mut row[..width]);
+    }
+}
+
+/// As `mix_bytes`, for words whose top `spare_bits` are unused.
+pub(super) fn mix_words(
+    plane: Plane<u16>,
+    width: usize,
+    pairs: &Table<TapPair>,
+    spare_bits: u8,
+    outputs: Range<usize>,
+    into: &mut [u16],
+    into_stride: usize,
+) {
+    #[cfg(target_arch = "x86_64")]
+    prefer_vectors!(
+        width >= BLOCK,
+        mix_words(
+            plane,
+            width,
+            (pairs, spare_bits),
+            outputs,
+            into,
+            into_stride
+        )
+    );
+    for (output, row) in outputs.zip(into.chunks_mut(into_stride)) {
+        portable::mix_words(plane, pairs.of(output), spare_bits, &mut row[..width]);
     }
 }
 

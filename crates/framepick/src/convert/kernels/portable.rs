@@ -216,3 +216,20 @@ pub(super) fn filter(
         }
     }
 }
+
+/// Samples are raised by their spare bits, so that the high halves of the products are enough.
+pub(super) fn mix_words(plane: Plane<u16>, pairs: &[TapPair], spare_bits: u8, into: &mut [u16]) {
+    // Each product loses a half on average.
+    into.fill(pairs.len() as u16 + (1 << spare_bits) / 2);
+    for (input, weight) in pairs
+        .iter()
+        .flat_map(|pair| pair.inputs.into_iter().zip(pair.weights))
+    {
+        for (sum, &sample) in into.iter_mut().zip(&plane.data[input * plane.stride..]) {
+            *sum = sum.saturating_add(
+                ((u32::from(sample << spare_bits) * u32::from(weight)) >> 8) as u16,
+            );
+        }
+    }
+    into.iter_mut().for_each(|sum| *sum >>= spare_bits);
+}

@@ -23,6 +23,7 @@ fn mixing_bytes_is_the_same_on_every_processor_and_close_to_exact() {
             length,
             shift: 0,
             interpolation: Interpolation::Bilinear,
+            spare_bits: 0,
         });
         let pairs = weights.pairs.unwrap();
         let [mut best, mut plain, mut exact] = [(); 3].map(|()| vec![0; width * output]);
@@ -168,4 +169,45 @@ fn check_moves<T: Sample + PartialEq + std::fmt::Debug>() {
 fn samples_move_the_same_on_every_processor() {
     check_moves::<u8>();
     check_moves::<u16>();
+}
+
+#[test]
+fn mixing_words_is_the_same_on_every_processor_and_close_to_exact() {
+    let (length, spare_bits) = (90, 6);
+    for (width, output) in [(150, 7), (150, 200), (20, 31)] {
+        let samples = noisy::<u16>(8, width * length, 1023);
+        let plane = Plane::new(&samples, width);
+        let axis = Axis::cropped(length, 0..length).resized(output, 0..output);
+        let interpolation = Interpolation::Bilinear;
+        let weights = Weights::new(Stretch {
+            axis,
+            length,
+            shift: 0,
+            interpolation,
+            spare_bits,
+        });
+        let pairs = weights.pairs.as_ref().unwrap();
+        let [mut coarse, mut plain, mut exact] = [(); 3].map(|()| vec![0; width * output]);
+        mix_words(
+            plane,
+            width,
+            pairs,
+            spare_bits,
+            0..output,
+            &mut coarse,
+            width,
+        );
+        mix(plane, width, &weights.taps, 0..output, &mut exact, width);
+        for (output, row) in plain.chunks_mut(width).enumerate() {
+            portable::mix_words(plane, pairs.of(output), spare_bits, row);
+        }
+        assert_eq!(coarse, plain);
+        // The bound for bytes, in 10 bits.
+        assert!(
+            coarse
+                .iter()
+                .zip(exact)
+                .all(|(coarse, exact)| coarse.abs_diff(exact) <= 12)
+        );
+    }
 }

@@ -8,7 +8,7 @@ use pulp::x86::V3;
 
 use super::splat;
 use crate::convert::kernels::{
-    Fixed, LOW_BITS, Plane, TILE, Table, TapPair, block_starts, load, store,
+    BLOCK, Fixed, LOW_BITS, Plane, TILE, Table, TapPair, block_starts, load, store,
 };
 
 /// Zips row `n` with row `n + 4`, byte by byte.
@@ -134,6 +134,45 @@ pub(in crate::convert) fn mix_bytes<const N: usize>(
                 );
             }
             store(into, row * into_stride + x, bytes);
+        }
+    }
+}
+
+#[inline(always)]
+pub(in crate::convert) fn mix_words(
+    simd: V3,
+    plane: Plane<u16>,
+    width: usize,
+    (pairs, spare_bits): (&Table<TapPair>, u8),
+    outputs: Range<usize>,
+    into: &mut [u16],
+    into_stride: usize,
+) {
+    let (avx2, shift) = (simd.avx2, cast([u64::from(spare_bits), 0]));
+    let (bytes, into) = (
+        bytemuck::cast_slice(plane.data),
+        bytemuck::cast_slice_mut(into),
+    );
+    for (row, output) in outputs.enumerate() {
+        let pairs = pairs.of(output);
+        for x in block_starts(width, BLOCK) {
+            let mut sums = [splat(pairs.len() as i16 + (1 << spare_bits) / 2); BLOCK / 16];
+            for pair in pairs {
+                for n in 0..2 {
+                    let weight = splat(i16::from_le_bytes([0, pair.weights[n]]));
+                    let samples: [_; BLOCK / 16] =
+                        load(bytes, 2 * (pair.inputs[n] * plane.stride + x));
+                    for (sum, &samples) in sums.iter_mut().zip(&samples) {
+                        let raised = avx2._mm256_sll_epi16(samples, shift);
+                        *sum =
+                            avx2._mm256_adds_epu16(*sum, avx2._mm256_mulhi_epu16(raised, weight));
+                    }
+                }
+            }
+            for sum in &mut sums {
+                *sum = avx2._mm256_srl_epi16(*sum, shift);
+            }
+            store(into, 2 * (row * into_stride + x), sums);
         }
     }
 }
