@@ -26,7 +26,7 @@ HOST = "TorchCodec"
 # As in the published checkpoints' video_preprocessor_config.json.
 QWEN_SIZE = {"shortest_edge": 4096, "longest_edge": 25165824}
 QWEN_JOBS = ((32, FRAMES), (128, FRAMES), (32, 180))
-CLIP_COUNT, CLIP_LENGTH, CLIP_STRIDE, CLIP_SIZE, CLIP_SLACK = 12, 16, 2, (224, 224), 1.5
+CLIP_COUNT, CLIP_LENGTH, CLIP_STRIDE, CLIP_SIZE, CLIP_SLACK = 24, 16, 2, (224, 224), 1.5
 LEROBOT_SAMPLES = 150
 LEROBOT_JOBS = {
     "one frame, uint8": ([0], True),
@@ -98,7 +98,6 @@ def qwen3_vl(name: str, repeats: int) -> Report:
 def random_clips(name: str, repeats: int) -> Report:
     """Opening a file, and taking 16 frames at a stride of 2 from a random place, at 224x224."""
     from torchcodec.decoders import VideoDecoder
-    from torchcodec.transforms import Resize
     from torchvision.transforms.v2.functional import resize
 
     path, span = clip(name), CLIP_LENGTH * CLIP_STRIDE
@@ -109,8 +108,8 @@ def random_clips(name: str, repeats: int) -> Report:
             options.update(stride=CLIP_STRIDE, size=CLIP_SIZE, resampler="torch", layout="NCHW")
             return video.clips([start], CLIP_LENGTH, **options).data[0]
 
-    def theirs(start: int, **options: Any) -> Any:
-        decoder = VideoDecoder(path, seek_mode="approximate", **options)
+    def theirs(start: int) -> Any:
+        decoder = VideoDecoder(path, seek_mode="approximate")
         return resize(decoder[start : start + span : CLIP_STRIDE], CLIP_SIZE)
 
     def each(one: Callable[..., Any], **options: Any) -> Contender:
@@ -120,17 +119,16 @@ def random_clips(name: str, repeats: int) -> Report:
     jobs = {
         OURS: each(ours),
         slack: each(ours, slack=CLIP_SLACK),
-        f"{HOST}, torchvision's resize": each(theirs),
-        f"{HOST}, its own Resize": each(theirs, transforms=[Resize(CLIP_SIZE)]),
+        f"{HOST}, then torchvision's resize": each(theirs),
     }
-    exact, _, expected, _ = (job() for job in jobs.values())
+    exact, _, expected = (job() for job in jobs.values())
     race = Race(medians(jobs, repeats), {OURS: sameness(exact, expected)})
-    best = race.seconds[race.best(HOST)]
     result = Report([f"random clips, {CLIPS[name].title}", "a clip", "speed-up", "frames"])
     result.record(CLIPS[name].title, race)
-    notes = {OURS: f"{race.agreement[OURS]} to torchvision's", slack: "of another start"}
+    notes = {**race.agreement, slack: "of another start"}
     for label, seconds in race.seconds.items():
-        result.add(label, millis(seconds / CLIP_COUNT), times(best / seconds), notes.get(label, ""))
+        ratio = times(race.ratio(HOST, label))
+        result.add(label, millis(seconds / CLIP_COUNT), ratio, notes.get(label, ""))
     return result
 
 

@@ -12,15 +12,13 @@ import pims
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import StaleIndexError
+from ._native import VIDEO_EXTENSIONS
 from ._operator import operator_limits
 from ._output import Conversion
 from ._source import SourceLike
 from ._video import Video
 
 __all__ = ["Reader"]
-
-# Not GIF, which pims reads as an image, with its transparency.
-_EXTENSIONS = "3gp avi flv h264 h265 hevc m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv"
 
 
 class Reader(pims.FramesSequence):  # type: ignore[misc]
@@ -40,7 +38,7 @@ class Reader(pims.FramesSequence):  # type: ignore[misc]
 
     @classmethod
     def class_exts(cls) -> set[str]:
-        return set(_EXTENSIONS.split())
+        return set(VIDEO_EXTENSIONS)
 
     def __init__(
         self,

@@ -9,7 +9,6 @@ from __future__ import annotations
 import logging
 import math
 import os
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -19,10 +18,11 @@ import ray
 from ray.data import DataContext, Dataset, Datasource, ReadTask
 from ray.data.block import BlockAccessor, BlockMetadata
 
+from ._native import VIDEO_EXTENSIONS
 from ._numbers import Time
 from ._operator import operator_limits
 from ._options import Limits, sampling
-from ._output import Conversion, conversion
+from ._output import Conversion, check_frames_apart, conversion
 from ._shards import Job, Part, Survey, deal, read_parts, survey
 from ._source import StorageOptions
 
@@ -34,11 +34,8 @@ __all__ = ["read_videos"]
 _Path = str | os.PathLike[str]
 _MAX_SURVEY_TASKS = 1000
 _TASKS_A_CPU = 4
-_PIXELS_A_TASK = 2e9
-_VIDEO_SUFFIX = re.compile(
-    r"\.(3gp|asf|avi|divx|f4v|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv)",
-    re.IGNORECASE,
-)
+_NANOSECONDS_A_TASK = 2e9
+_VIDEO_SUFFIXES = {f".{extension}" for extension in VIDEO_EXTENSIONS}
 
 
 def read_videos(
@@ -90,7 +87,7 @@ def read_videos(
     }
     # A wrong argument should fail here and now, not be reported as a fault of every file.
     sampling(**sample)
-    conversion(output)
+    check_frames_apart(conversion(output))
     limits = limits or operator_limits()
     opening = {"stream": stream, "seek": seek, "limits": limits, "storage_options": storage_options}
     job = Job({**opening, "threads": max(1, int(num_cpus))}, sample, output, on_error or _log)
@@ -114,7 +111,7 @@ def _expand(paths: _Path | Iterable[_Path]) -> list[str]:
     files: list[str] = []
     for path in map(os.fsdecode, [paths] if isinstance(paths, (str, os.PathLike)) else paths):
         if os.path.isdir(path):
-            inside = (p for p in Path(path).rglob("*") if _VIDEO_SUFFIX.fullmatch(p.suffix))
+            inside = (p for p in Path(path).rglob("*") if p.suffix.lower() in _VIDEO_SUFFIXES)
             files += sorted(str(p) for p in inside if not p.is_dir())
         else:
             files.append(path)
@@ -146,7 +143,7 @@ def _task_count(videos: list[Survey]) -> int:
     """Enough to even out the load, and to keep each task to a block and a few seconds."""
     block_bytes = DataContext.get_current().target_max_block_size or math.inf
     by_size = sum(video.output_bytes for video in videos) / block_bytes
-    by_work = sum(video.group_costs.sum() for video in videos) / _PIXELS_A_TASK
+    by_work = sum(video.group_costs.sum() for video in videos) / _NANOSECONDS_A_TASK
     by_cpus = _TASKS_A_CPU * ray.cluster_resources().get("CPU", 1)
     return math.ceil(max(by_size, by_work, by_cpus, 1))
 

@@ -157,6 +157,7 @@ def test_only_bad_files_give_a_warning_and_no_rows(tmp_path, caplog):
     [
         ({"resize": (2, 2)}, TypeError),
         ({"format": "cmyk"}, ValueError),
+        ({"layout": "CNHW"}, ValueError),
         ({"fps": -1}, ValueError),
         ({"crop": (0, 0, 999, 999)}, ValueError),
         ({"seek": "approximate"}, ValueError),
