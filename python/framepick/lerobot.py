@@ -22,6 +22,7 @@ _BACKENDS = (None, "torchcodec", "pyav", "video_reader")
 # By a table, a deep stream too is rounded to bytes first, as LeRobot's readers round it.
 _LEVELS = video_utils.normalize_rgb_frames(torch.arange(256, dtype=torch.uint8), False)
 _BYTES: Conversion = {"layout": "NCHW"}
+_DEPTH: Conversion = {**_BYTES, "format": "raw"}
 _FLOATS: Conversion = {**_BYTES, "normalize": Table(np.tile(_LEVELS.numpy(), (3, 1)))}
 
 
@@ -48,9 +49,9 @@ def _decode(
 ) -> torch.Tensor:
     video = _videos()[video_path]
     facts = video.metadata
-    if backend not in _BACKENDS or is_depth:
+    if backend not in _BACKENDS or (is_depth and facts.pixel_format != "gray12le"):
         return _host_decode(video_path, timestamps, tolerance_s, backend, return_uint8, is_depth)
-    output = _BYTES if return_uint8 else _FLOATS
+    output = _DEPTH if is_depth else _BYTES if return_uint8 else _FLOATS
     # LeRobot's times are the container's; framepick's count from frame 0.
     times = np.asarray(timestamps, np.float64) - facts.start_time
     try:

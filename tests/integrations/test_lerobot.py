@@ -54,12 +54,15 @@ def test_times_are_the_containers(register, encode, episode):
     assert_same(frames, theirs(episode, TIMES, 1e-4, "torchcodec"))
 
 
-@pytest.mark.parametrize("pixel_format", ["gray12le", "gray10le"])
-def test_depth_equals_lerobots(register, encode, pixel_format):
+@pytest.mark.parametrize(("pixel_format", "by_us"), [("gray12le", True), ("gray10le", False)])
+def test_depth_equals_lerobots(register, encode, monkeypatch, pixel_format, by_us):
     ramp = "-f lavfi -i \"nullsrc=64x64:r=30:d=1,format=gray12le,geq='mod(X+64*Y+N,4096)'\""
     args = f"-c:v libx265 -x265-params lossless=1:log-level=none -pix_fmt {pixel_format}"
     request = (encode("depth.mp4", args, src=ramp), [7 / 30, 0.0], 1e-4)
-    assert_same(register()(*request, is_depth=True), theirs(*request, is_depth=True))
+    expected = theirs(*request, is_depth=True)
+    if by_us:
+        monkeypatch.delattr(video_utils, "decode_video_frames_pyav")
+    assert_same(register()(*request, is_depth=True), expected)
 
 
 @pytest.mark.parametrize("time", [1.0002, 0.9998, 2.5, -0.1])

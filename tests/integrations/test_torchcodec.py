@@ -135,19 +135,42 @@ def test_same_options(path, options):
     assert dataclasses.asdict(mine.metadata) == dataclasses.asdict(other.metadata)
 
 
+class Thumbnail(v2.Resize):
+    pass
+
+
+@pytest.mark.skipif(
+    not framepick.ffmpeg_version().startswith(f"{theirs.ffmpeg_major_version}."),
+    reason="the two libraries use different versions of FFmpeg",
+)
+@pytest.mark.parametrize("name", ["plain_h264.mp4", "h264_10bit.mkv", "h264_rotated.mp4"])
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32, "auto"])
 @pytest.mark.parametrize(
-    ("name", "options", "scale"),
+    "transforms",
     [
-        ("plain_h264.mp4", {"transforms": [v2.Resize((60, 80))]}, 255),
-        ("plain_h264.mp4", {"transforms": [v2.Resize((90, 120)), v2.CenterCrop((60, 60))]}, 255),
-        ("plain_h264.mp4", {"output_dtype": torch.float32}, 1),
-        ("h264_10bit.mkv", {"output_dtype": "auto"}, 1),
+        [],
+        [v2.Resize((64, 97))],
+        [Thumbnail((201, 333))],
+        [v2.CenterCrop((51, 77))],
+        [v2.Resize((90, 120)), v2.CenterCrop((61, 61))],
+        [v2.RandomCrop((99, 101)), v2.Resize((50, 40)), v2.RandomCrop((9, 30))],
     ],
 )
-def test_resized_and_float_frames_are_close(corpus, name, options, scale):
-    got, expected = (decoder[40] for decoder in both(corpus(name), **options))
-    assert (got.shape, got.dtype) == (expected.shape, expected.dtype)
-    assert (got.float() - expected.float()).abs().mean() / scale < 0.015
+def test_same_resized_and_float_frames(corpus, name, dtype, transforms):
+    mine, other = both(corpus(name), transforms=transforms, output_dtype=dtype)
+    assert_same(mine[40], other[40])
+    assert_same(mine.get_frames_at([3, 41]), other.get_frames_at([3, 41]))
+
+
+def test_same_names_for_the_rest(path):
+    mine, other = both(path)
+    assert_same(mine._get_key_frame_indices(), other._get_key_frame_indices())
+    for fact in (bool, str, lambda status: status.status_known):
+        assert fact(mine.cpu_fallback) == fact(other.cpu_fallback)
+    assert isinstance(mine.cpu_fallback, ours.decoders.CpuFallbackStatus)
+    assert isinstance(mine, ours.decoders.SimpleVideoDecoder)
+    assert issubclass(ours.transforms.Resize, ours.transforms.DecoderTransform)
+    assert ours.__version__ == theirs.__version__.partition("+")[0]
 
 
 @pytest.mark.parametrize("library", [ours, theirs], ids=["framepick", "torchcodec"])

@@ -13,6 +13,9 @@ from .samplers import (
     clips_at_regular_timestamps,
 )
 
+__version__ = "1.0.0"
+"""The version of TorchCodec that this stands in for, which is what programs check."""
+
 __all__ = [
     "Frame",
     "FrameBatch",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NoReturn
 
@@ -16,7 +17,7 @@ from torch import Tensor
 from .._drop_in import CACHE_BYTES, raising
 from .._errors import Error, FormatError
 from .._operator import operator_limits
-from .._output import Conversion
+from .._output import Conversion, Swscale
 from .._results import Frames
 from .._source import SourceLike
 from .._video import Video
@@ -24,7 +25,14 @@ from ._frames import Frame, FrameBatch
 from ._metadata import VideoStreamMetadata, on_ticks, stream_metadata
 from .transforms import _combine
 
-__all__ = ["AudioDecoder", "DecodeError", "VideoDecoder", "VideoStreamMetadata"]
+__all__ = [
+    "AudioDecoder",
+    "CpuFallbackStatus",
+    "DecodeError",
+    "SimpleVideoDecoder",
+    "VideoDecoder",
+    "VideoStreamMetadata",
+]
 
 
 class DecodeError(Error, RuntimeError):
@@ -40,6 +48,19 @@ def AudioDecoder(*args: object, **kwargs: object) -> NoReturn:
     raise NotImplementedError("framepick does not decode audio")
 
 
+@dataclass(frozen=True)
+class CpuFallbackStatus:
+    """Whether decoding fell back from a GPU to the CPU, which it never does here."""
+
+    status_known: bool = True
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return "[CPU] Fallback status: No fallback required"
+
+
 class VideoDecoder:
     """Frames as tensors, by number or by the container's time.
 
@@ -47,7 +68,7 @@ class VideoDecoder:
     DataLoader worker. `custom_frame_mappings` is not read, since framepick builds its own index.
     """
 
-    cpu_fallback = False
+    cpu_fallback = CpuFallbackStatus()
 
     def __init__(
         self,
@@ -91,16 +112,10 @@ class VideoDecoder:
         self._start_time, self._time_base = facts.start_time, facts.time_base
         self._channels_first = dimension_order == "NCHW"
         self._output: Conversion = {}
-        self._cut: tuple[slice, slice] | None = None
         if output_dtype == torch.float32 or (output_dtype == "auto" and facts.bit_depth > 8):
-            self._output["dtype"] = "float32"
+            self._output = {"dtype": "float32", "resampler": Swscale()}
         if transforms:
-            crop, self._output["size"], cut = _combine(transforms, facts.height, facts.width)
-            if crop[2:] != (facts.height, facts.width):
-                self._output["crop"] = crop
-            if cut:
-                top, left, height, width = cut
-                self._cut = (slice(top, top + height), slice(left, left + width))
+            self._output |= _combine(transforms, facts.height, facts.width)
 
     def __len__(self) -> int:
         return len(self._video)
@@ -176,6 +191,10 @@ class VideoDecoder:
             return self.get_frames_in_range(0, len(self))
         return self.get_frames_played_in_range(self._begin, self._end, fps)
 
+    def _get_key_frame_indices(self) -> Tensor:
+        """Private in TorchCodec too, but programs have no other way to the keyframes."""
+        return torch.from_numpy(self._video.keyframes)
+
     @cached_property
     def _starts(self) -> NDArray[np.float64]:
         return on_ticks(self._video.timestamps + self._start_time, self._time_base)
@@ -193,12 +212,12 @@ class VideoDecoder:
         return FrameBatch(data, torch.from_numpy(starts), torch.from_numpy(durations))
 
     def _tensor(self, data: NDArray[Any]) -> Tensor:
-        if self._cut:
-            rows, columns = self._cut
-            data = np.ascontiguousarray(data[..., rows, columns, :])
         tensor = torch.from_numpy(data)
         # A view, channels last in memory, as TorchCodec's is.
         return tensor.movedim(-1, -3) if self._channels_first else tensor
+
+
+SimpleVideoDecoder = VideoDecoder
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -4,70 +4,63 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
-__all__ = ["CenterCrop", "RandomCrop", "Resize"]
+from .._output import Conversion, Swscale, Window
+
+__all__ = ["CenterCrop", "DecoderTransform", "RandomCrop", "Resize"]
+
+_KINDS = ("CenterCrop", "RandomCrop", "Resize")
 
 
 @dataclass
-class _Transform:
+class DecoderTransform:
+    """The base of the three transforms."""
+
     size: Sequence[int]
 
     def __post_init__(self) -> None:
         _size_of(self)
 
 
-class Resize(_Transform):
+class Resize(DecoderTransform):
     """Scales to (height, width), bilinear and antialiased."""
 
 
-class CenterCrop(_Transform):
+class CenterCrop(DecoderTransform):
     """Keeps the middle (height, width)."""
 
 
-class RandomCrop(_Transform):
+class RandomCrop(DecoderTransform):
     """Keeps (height, width) at a place drawn once per decoder, from torch's generator."""
 
 
-class _Box(NamedTuple):
-    top: int
-    left: int
-    height: int
-    width: int
-
-
-class _Geometry(NamedTuple):
-    """A chain of transforms, as the engine's crop and size, then a cut of the result."""
-
-    crop: _Box
-    size: tuple[int, int] | None
-    cut: _Box | None
-
-
-def _combine(transforms: Sequence[Any], height: int, width: int) -> _Geometry:
-    box = _Box(0, 0, height, width)
-    resize: tuple[_Box, tuple[int, int]] | None = None
+def _combine(transforms: Sequence[Any], height: int, width: int) -> Conversion:
+    """A chain of transforms, as a crop, a resize and a crop of the result."""
+    whole = box = Window(0, 0, height, width)
+    output: Conversion = {}
     for transform in transforms:
         kind = _kind_of(transform)
         size = _size_of(transform)
         if kind != "Resize":
             box = _crop(box, size, centred=kind == "CenterCrop")
-        elif resize is None:
-            resize, box = (box, size), _Box(0, 0, *size)
-        else:
+        elif output:
             raise NotImplementedError("framepick takes at most one Resize")
-    if resize is None:
-        return _Geometry(box, None, None)
-    return _Geometry(*resize, None if box[2:] == resize[1] else box)
+        else:
+            output = {"crop": None if box == whole else box, "size": size, "resampler": Swscale()}
+            whole = box = Window(0, 0, *size)
+    if box == whole:
+        return output
+    return {**output, "center_crop": box} if output else {"crop": box}
 
 
 def _kind_of(transform: Any) -> str:
     # By name, so that neither library has to be installed.
-    kind = type(transform).__name__
-    if kind not in __all__:
-        raise ValueError(f"a transform must be one of {', '.join(__all__)}, not {transform!r}")
+    kind = next((base.__name__ for base in type(transform).__mro__ if base.__name__ in _KINDS), "")
+    if not kind:
+        raise ValueError(f"a transform must be one of {', '.join(_KINDS)}, not {transform!r}")
     interpolation = getattr(transform, "interpolation", "bilinear")
     if getattr(interpolation, "value", interpolation) != "bilinear":
         raise ValueError("Resize must be bilinear")
@@ -85,9 +78,9 @@ def _size_of(transform: Any) -> tuple[int, int]:
     return size[0], size[1]
 
 
-def _crop(box: _Box, size: tuple[int, int], centred: bool) -> _Box:
+def _crop(box: Window, size: tuple[int, int], centred: bool) -> Window:
     spare = (box.height - size[0], box.width - size[1])
     if min(spare) < 0:
         raise ValueError(f"cannot crop {size} from frames of {box[2:]}")
     top, left = (round(n / 2) if centred else int(torch.randint(n + 1, ())) for n in spare)
-    return _Box(box.top + top, box.left + left, *size)
+    return Window(box.top + top, box.left + left, *size)
