@@ -16,6 +16,7 @@ from .builders import (
     join_streams,
     source,
 )
+from .paff import pictures_before_their_idr
 from .patches import START_CODE, edit_box
 from .pictures import older
 from .probe import Probe
@@ -146,6 +147,13 @@ RECIPES = [
         "Pictures that are shown before their IDR picture",
         encode(f"{HEVC_CLOSED}:min-keyint=20:radl=2"),
         lambda p: START_CODE + bytes([6 << 1]) in p.data,
+    ),
+    Recipe(
+        "h264_before_idr.h264",
+        "Pictures with negative order counts",
+        pictures_before_their_idr,
+        lambda p: len(p.packets) == 7,
+        repeats=True,
     ),
     older("msmpeg4v2.avi", "-c:v msmpeg4v2 -q:v 5"),
     older("wmv1.wmv", "-c:v wmv1 -q:v 5"),

@@ -58,6 +58,17 @@ def frame_times(path: Path) -> list[float | None]:
     return _remembered(path, _inspect)["times"]
 
 
+def _keys_and_sizes(path: Path) -> dict:
+    probe = Probe(path)
+    keys = [at for at, key in enumerate(probe.values("key_frame")) if key]
+    return {"keys": keys, "sizes": [int(packet["size"]) for packet in probe.packets]}
+
+
+def keys_and_sizes(path: Path) -> dict:
+    """The pictures that the decoder calls keyframes, and the size of each packet."""
+    return _remembered(path, _keys_and_sizes)
+
+
 def stream_info(path: Path) -> dict:
     """`ffprobe -show_streams` for the first video stream that is not cover art."""
     return _remembered(path, _inspect)["stream"]

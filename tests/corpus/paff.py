@@ -65,3 +65,21 @@ def field_coded_h264(out: Path) -> None:
                 bits += ue(columns * rows - block - 1)
             stream += nal_unit(5 if idr else 1, bits)
     out.write_bytes(stream)
+
+
+def pictures_before_their_idr(out: Path) -> None:
+    """Three IDR pictures. Two pictures follow each of the last two, and are shown before it."""
+    sps = f"{77:08b}{0:08b}{30:08b}" + ue(0) + ue(0) + ue(0) + ue(1)  # Order counts of 5 bits.
+    sps += ue(2) + "0" + ue(1) + ue(1) + "1100"  # 2 references, 32x32, no cropping, no VUI.
+    pps = ue(0) * 2 + "00" + ue(0) * 3 + "000" + ue(0) * 3 + "100"
+    stream = nal_unit(7, sps) + nal_unit(8, pps)
+    for number, count in enumerate([0, 0, 28, 30, 0, 28, 30]):
+        idr = count == 0
+        bits = ue(0) + ue(2) + ue(0) + f"{not idr:04b}" + (ue(number) if idr else "")
+        bits += f"{count:05b}" + "00" * idr + ue(0) + ue(1)
+        for _ in range(4):
+            bits = byte_aligned(bits + ue(25)) + f"{40 + 20 * number:08b}" * 384
+        unit = bytearray(nal_unit(5 if idr else 1, bits))
+        unit[4] &= 0xFF if idr else 0x1F  # The others are no references.
+        stream += unit
+    out.write_bytes(stream)

@@ -154,3 +154,22 @@ def test_verify_catches_other_colours_as_well_as_other_planes(change):
 
     assert framepick.open(file).verify().mismatches == []
     assert 7 in framepick.open(file, progress=swap).verify().mismatches
+
+
+def test_pictures_shown_before_their_idr_picture_are_frames():
+    video = framepick.open(corpus.path("h264_before_idr.h264"))
+    stored = [(int(video.planes(frame)[0][0, 0]) - 40) // 20 for frame in range(len(video))]
+    assert stored == [0, 2, 3, 1, 5, 6, 4]
+
+
+def test_a_keyframe_with_padding_is_not_trusted_to_reset_the_rounding():
+    """FFmpeg looks for the rounding rule at the very end of the packet."""
+    path = corpus.path("msmpeg4.avi")
+    packet, data = corpus.probe.Probe(path).packets[20], path.read_bytes()
+    at, size = int(packet["pos"]), int(packet["size"])
+    assert data[at - 8 : at - 4] == b"00dc"
+    padded = data[: at - 4] + struct.pack("<I", size + 8) + data[at : at + size] + bytes(8)
+    video = framepick.open(padded + data[at + size : data.rindex(b"idx1")])
+    batch = video.frames([25])
+    assert np.array_equal(batch.data[0], framepick.open(path)[25])
+    assert not batch.damaged.any()

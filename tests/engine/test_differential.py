@@ -59,3 +59,14 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
         assert_same_frames(video.frame(row), serial, [row])
     for row, frame in enumerate(fresh().iter(range(count))):
         assert (frame == serial.data[row]).all(), f"iterated frame {row}"
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [
+        pytest.param("plain_av1.mkv", 19, id="a stale keyframe shown for a refused picture"),
+        pytest.param("h264_paff.ts", 3, id="damage in a field"),
+    ],
+)
+def test_rare_mutations(name, seed):
+    test_every_way_of_reading_equals_the_serial_decode(name, seed)

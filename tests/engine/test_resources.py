@@ -108,3 +108,16 @@ def test_the_cache_keeps_to_its_budget():
 def test_scanning_does_not_hold_the_file_in_memory():
     path = looped("cockatoo.mp4", 200, ".mkv")
     assert isolated(peak, path, "len(video)", {}) < path.stat().st_size / 2
+
+
+def growth_with_idle_videos(path, count):
+    before, videos = memory(), [framepick.open(path, threads=2) for _ in range(count)]
+    for video in videos:
+        video.sample(4, size=64)
+    return memory() - before
+
+
+@pytest.mark.parametrize("args", ["-c:v libx264 -preset ultrafast", "-c:v mpeg4"])
+def test_idle_videos_share_one_budget_for_their_decoders(args):
+    path = corpus.encode("1080p.mp4", f"{args} -g 4", src=source(16, then="scale=1920:1080"))
+    assert isolated(growth_with_idle_videos, path, 60) < 300 * MIB

@@ -15,6 +15,8 @@ pub struct Lineage {
     graph: Graph,
     is_understood: bool,
     spoiled: HashSet<NodeId>,
+    /// Those among them that the decoder refused.
+    failed: HashSet<NodeId>,
     /// A picture is spoiled that chained pictures need.
     is_chain_spoiled: bool,
     /// Damage has met a packet whose references are unknown.
@@ -29,6 +31,7 @@ impl Lineage {
             graph: Graph::recording(),
             is_understood: true,
             spoiled: HashSet::new(),
+            failed: HashSet::new(),
             is_chain_spoiled: false,
             is_all_spoiled: false,
         }
@@ -50,6 +53,15 @@ impl Lineage {
     /// The latest packet, of `len` bytes, cut so that no piece holds two pictures. A decoder that
     /// is given them one by one drops no sound picture along with a damaged one.
     pub fn pieces(&self, len: usize) -> Vec<Range<usize>> {
+        // In place of a picture that it refused, dav1d shows the one that was in its slot before.
+        // If that is a keyframe, it then replaces all the sound references.
+        let shows_refused = |id| {
+            self.graph.node(id).pictures == 0
+                && self.graph.needs(id).any(|id| self.failed.contains(&id))
+        };
+        if self.is_understood && self.pictures().all(shows_refused) {
+            return std::iter::once(0..0).collect();
+        }
         let starts = self.pictures().skip(1).filter(|_| self.is_understood);
         let cuts = starts.map(|id| self.graph.node(id).bytes.start);
         let edges: Vec<_> = [0].into_iter().chain(cuts).chain([len]).collect();
@@ -69,6 +81,7 @@ impl Lineage {
                 || self.graph.needs(id).any(|id| self.spoiled.contains(&id));
             if failed || inherits {
                 self.spoiled.insert(id);
+                self.failed.extend(failed.then_some(id));
                 self.is_chain_spoiled |= node.role != Role::Disposable;
                 is_spoiled |= node.shows;
             }

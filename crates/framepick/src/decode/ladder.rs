@@ -5,7 +5,7 @@
 //! 3. A walk from ever earlier entry points, if the trouble was the entry point's.
 //! 4. A surer index: a scan in place of tables, then decoding in place of headers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use framepick_bitstream::{Entry, Verdict};
@@ -339,28 +339,43 @@ impl Packets {
         frames: &[usize],
         control: &Control,
     ) -> Result<(), Stop> {
-        let (count, mut ladder) = (self.map.frames.len(), Ladder::new(self));
-        let (mut frames, mut sound, mut reach) = (frames.to_vec(), BTreeSet::new(), 1);
-        while !frames.is_empty() && reach / 2 < count {
-            let around = |frame: &usize| frame.saturating_sub(reach)..count.min(frame + reach + 1);
-            let (mut lost, mut next) = (Vec::new(), 0);
-            frames.sort_unstable();
-            for near in frames.iter().map(around) {
-                for frame in near.start.max(next)..near.end {
-                    if !self.is_lost(frame) && !sound.contains(&frame) {
-                        match ladder.walk_to(frame, control, &mut drop)? {
-                            Some(_) => _ = sound.insert(frame),
-                            None => lost.push(frame),
+        let (map, mut ladder) = (&self.map, Ladder::new(self));
+        let (mut has_picture, mut frames) = (BTreeMap::new(), frames.to_vec());
+        frames.sort_unstable();
+        for frame in frames {
+            // From its entry point on, and then group by group backwards until a picture is met.
+            let mut end = map.frames.len();
+            let mut unsettled = Some(frame).filter(|frame| !has_picture.contains_key(frame));
+            while let Some(last) = unsettled {
+                let entry = ladder.true_entry(map.entry_for(last), control)?;
+                let start = map.entries[entry].frame as usize;
+                unsettled = start.checked_sub(1);
+                for near in start..end {
+                    let is_sound = match has_picture.get(&near) {
+                        Some(&known) => known,
+                        None => {
+                            !self.is_lost(near)
+                                && ladder.walk_to(near, control, &mut drop)?.is_some()
                         }
+                    };
+                    has_picture.insert(near, is_sound);
+                    match is_sound {
+                        true if near > frame => break,
+                        true => unsettled = None,
+                        false => {}
                     }
                 }
-                next = near.end;
+                end = start;
             }
-            self.lost
-                .rcu(|known| known.iter().chain(&lost).copied().collect::<BTreeSet<_>>());
-            frames.retain(|frame| sound.range(around(frame)).next().is_none());
-            reach *= 2;
         }
+        let lost = has_picture.iter().filter(|(_, is_sound)| !**is_sound);
+        self.lost.rcu(|known| {
+            known
+                .iter()
+                .chain(lost.clone().map(|(frame, _)| frame))
+                .copied()
+                .collect::<BTreeSet<_>>()
+        });
         Ok(())
     }
 }

@@ -82,6 +82,9 @@ impl Replay {
             };
             self.faulty
                 .extend(is_faulty.then_some(packet.min(PacketNo(end.0 - 1))));
+            if is_faulty && groups.len() > 1 {
+                return Ok(());
+            }
             if is_faulty
                 && packet == start
                 && !has_begun
