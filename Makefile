@@ -12,7 +12,7 @@ FOOTAGE_PACKAGES := ffmpeg opencv-doc python3-imageio
 
 .DEFAULT_GOAL := develop
 .NOTPARALLEL:
-.PHONY: toolchain develop demo test test-rust test-python test-tools lint bench
+.PHONY: toolchain develop demo test test-rust test-python test-mutations test-tools lint bench
 
 toolchain:
 	@$(APT) $(BUILD_PACKAGES)
@@ -40,6 +40,11 @@ test-rust: test-tools
 # Narrow it with ARGS, such as ARGS='-k damage'.
 test-python: develop test-tools
 	$(PYTHON) -m pytest -n auto --timeout 300 $(ARGS)
+
+# The differential test with many more seeds than `make test` gives it.
+SEEDS ?= 200
+test-mutations: develop test-tools
+	FRAMEPICK_SEEDS=$(SEEDS) $(PYTHON) -m pytest -n auto --timeout 300 tests/engine/test_differential.py
 
 lint: toolchain
 	@$(PIP) mypy numpy ruff typing_extensions
