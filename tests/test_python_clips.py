@@ -36,7 +36,7 @@ def test_slack_finds_the_cheapest_place(corpus, name, length, stride, slack):
 
 def test_clips_that_differ_stay_different_and_in_order(video):
     firsts = video.clips([47, 44, -56, 45], 4, slack=1).indices[:, 0]
-    assert firsts[1] == firsts[2] < 42
+    assert firsts[1] == firsts[2] == 40
     assert firsts[1] < firsts[3] < firsts[0]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 import zipfile
 
 import fsspec
@@ -93,3 +94,11 @@ def test_a_forked_child_makes_a_connection_of_its_own(path):
         finally:
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 42
+
+
+def test_a_scheme_that_nothing_opens_is_named(monkeypatch):
+    with pytest.raises(ValueError, match="nonesuch"):
+        framepick.open("nonesuch://a.mp4")
+    monkeypatch.setitem(sys.modules, "fsspec", None)
+    with pytest.raises(ValueError, match="memory"):
+        framepick.open("memory://a.mp4")

@@ -6,6 +6,7 @@ with framepick.open("talk.mp4") as video:
 """
 
 from ._cache import VideoCache
+from ._concat import Concat, concat
 from ._errors import (
     CancelledError,
     DamagedFrameError,
@@ -25,6 +26,7 @@ from ._video import Video, open
 
 __all__ = [
     "CancelledError",
+    "Concat",
     "DamageWarning",
     "DamagedFrameError",
     "Error",
@@ -44,6 +46,7 @@ __all__ = [
     "Video",
     "VideoCache",
     "__version__",
+    "concat",
     "ffmpeg_version",
     "open",
     "sample_many",

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from . import _native, _output
 from ._errors import CancelledError, warn_of_damage
 from ._loans import Loans
 from ._numbers import Time
-from ._options import Cancel, Limits, OnDamage, Seek, open_options, sampling, watching
+from ._options import Cancel, Geometry, Limits, OnDamage, Seek, open_options, sampling, watching
 from ._results import Frames, assemble
-from ._source import SourceLike, StorageOptions, describe
+from ._source import SourceLike, StorageOptions, check_several, describe
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -34,6 +33,7 @@ def sample_many(
     threads: int | None = None,
     seek: Seek = "exact",
     on_damage: OnDamage = "raise",
+    geometry: Geometry = "stored",
     limits: Limits | None = None,
     storage_options: StorageOptions | None = None,
     timeout: Time | None = None,
@@ -45,14 +45,16 @@ def sample_many(
     Only a few sources are taken ahead, so `sources` may be endless. `timeout` is for each video,
     and `cancel` ends the whole loop.
     """
-    if isinstance(sources, (str, bytes, bytearray, os.PathLike, Mapping)) or hasattr(
-        sources, "read"
-    ):
-        raise TypeError("sources must be several videos, such as a list of paths")
+    check_several(sources)
     selection = sampling(count, fps, min_frames, max_frames, start, end, keyframes_only, slack)
     conversion = _output.conversion(output)
     options = open_options(
-        stream=stream, threads=threads, seek=seek, on_damage=on_damage, limits=limits
+        stream=stream,
+        threads=threads,
+        seek=seek,
+        on_damage=on_damage,
+        geometry=geometry,
+        limits=limits,
     )
     feed = _Feed(iter(sources), storage_options)
     loans = Loans()

@@ -69,11 +69,11 @@ def in_data_loader_worker() -> bool:
 
 def open_options(
     *,
-    stream: int | None,
-    threads: int | None,
-    seek: Seek,
-    on_damage: OnDamage,
-    limits: Limits | None,
+    stream: int | None = None,
+    threads: int | None = None,
+    seek: Seek = "exact",
+    on_damage: OnDamage = "raise",
+    limits: Limits | None = None,
     geometry: Geometry = "stored",
     cache_bytes: int | None = None,
     index: IndexLike | None = None,

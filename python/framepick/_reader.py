@@ -22,6 +22,7 @@ from ._subscript import subscript
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
+_ONE_PIXEL = _output.conversion({"crop": (0, 0, 1, 1)})
 _Steps = Generator[NDArray[Any] | DamagedFrameError, None, None]
 
 
@@ -266,7 +267,16 @@ class Reader:
         self, index: SupportsIndex, *, timeout: Time | None = None, cancel: Cancel | None = None
     ) -> tuple[NDArray[Any], ...]:
         """The decoder's own planes for one frame, unpadded and unrotated."""
-        return tuple(self._engine(timeout, cancel).planes(_numbers.frame_number(index)))
+        engine, number = self._engine(timeout, cancel), _numbers.frame_number(index)
+        planes = engine.planes(number)
+        if self._settings.get("on_damage") == "nearest" and not self._warned:
+            # Planes come with no flags. The picture is still at hand, so one pixel costs little.
+            self._notice_damage(engine.frame(number, _ONE_PIXEL)[1])
+        return tuple(planes)
+
+    def refresh(self, *, timeout: Time | None = None, cancel: Cancel | None = None) -> int:
+        """Takes in what was appended to a growing file, and returns the number of new frames."""
+        return self._engine(timeout, cancel).refresh()
 
     def close(self) -> None:
         """Frees the decoders and files, once calls under way on other threads have ended."""
@@ -333,7 +343,7 @@ class Reader:
 
     def _engine(self, timeout: Time | None = None, cancel: Cancel | None = None) -> _native.Video:
         """The handle for one request. A video may reach a DataLoader worker already open."""
-        if self._settings["threads"] is None and in_data_loader_worker():
+        if self._settings.get("threads") is None and in_data_loader_worker():
             self._handle.use_one_thread()
         if timeout is None and cancel is None:
             return self._handle
@@ -411,6 +421,6 @@ class Reader:
             warn_of_damage(self._name, indices[damaged][0])
 
     def _check_output_size(self, size: int) -> None:
-        limit = (self._settings["limits"] or Limits()).max_output_bytes
+        limit = (self._settings.get("limits") or Limits()).max_output_bytes
         if size > limit:
             raise LimitError(f"{self._name}: {size} bytes exceed max_output_bytes ({limit})")

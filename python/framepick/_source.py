@@ -62,6 +62,13 @@ def identity(source: Any) -> tuple[Hashable, Hashable]:
     return path, (facts.st_ino, facts.st_size, facts.st_mtime_ns)
 
 
+def check_several(sources: Any) -> None:
+    """Refuses one source in place of many, since most kinds can be iterated too."""
+    is_one = isinstance(sources, (str, bytes, bytearray, os.PathLike, Mapping))
+    if is_one or hasattr(sources, "read"):
+        raise TypeError("sources must be several videos, such as a list of paths")
+
+
 def is_url(source: Any) -> bool:
     return isinstance(source, str) and bool(_URL.match(source)) and not os.path.exists(source)
 

@@ -75,10 +75,6 @@ class Video(Reader):
         """The index, to save or to send with the video."""
         return Index._wrap(self._handle.index())
 
-    def refresh(self, *, timeout: Time | None = None, cancel: Cancel | None = None) -> int:
-        """Takes in what was appended to a growing file, and returns the number of new frames."""
-        return self._engine(timeout, cancel).refresh()
-
     def plan(
         self, indices: Indices, *, timeout: Time | None = None, cancel: Cancel | None = None
     ) -> Plan:

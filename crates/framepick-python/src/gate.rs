@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
-use std::{process, thread};
+use std::{io, process, thread};
 
 use pyo3::prelude::*;
 
@@ -30,6 +30,13 @@ pub fn enter<T>(code: impl FnOnce(Python<'_>) -> T) -> Option<T> {
     let result = (!CLOSED.load(SeqCst)).then(|| Python::try_attach(code));
     count(-1);
     result.flatten()
+}
+
+/// Like [`enter`]. An exception rides in the I/O error, to be raised again by
+/// [`crate::errors::to_python`].
+pub fn enter_for_io<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<T> {
+    let result = enter(code).ok_or_else(|| io::Error::other("Python is shutting down"))?;
+    result.map_err(io::Error::other)
 }
 
 /// Python's `atexit` calls this.

@@ -46,11 +46,11 @@ impl<I: Iterator<Item = framepick::Result<Frames>> + Send> Stepped<I> {
 }
 
 #[pyclass(frozen, weakref, module = "framepick._native")]
-pub struct FrameIter(Stepped<framepick::FrameIter>);
+pub struct FrameIter(Stepped<Box<dyn Iterator<Item = framepick::Result<Frames>> + Send>>);
 
-impl From<framepick::FrameIter> for FrameIter {
-    fn from(iterator: framepick::FrameIter) -> Self {
-        Self(Stepped::new(iterator))
+impl FrameIter {
+    pub fn new(iterator: impl Iterator<Item = framepick::Result<Frames>> + Send + 'static) -> Self {
+        Self(Stepped::new(Box::new(iterator)))
     }
 }
 

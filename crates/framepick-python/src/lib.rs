@@ -4,6 +4,7 @@
 
 mod arguments;
 mod call;
+mod concat;
 mod drawing;
 mod errors;
 mod gate;
@@ -54,6 +55,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;
     module.add_function(wrap_pyfunction!(parse_time, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    module.add_function(wrap_pyfunction!(concat::concat, module)?)?;
+    module.add_function(wrap_pyfunction!(concat::indexes, module)?)?;
+    module.add_function(wrap_pyfunction!(concat::locate, module)?)?;
     module.add_function(wrap_pyfunction!(drawing::contact_sheet, module)?)?;
     module.add_function(wrap_pyfunction!(drawing::plan_svg, module)?)?;
     module.add_class::<arguments::Options>()?;

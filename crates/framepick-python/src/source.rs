@@ -139,21 +139,18 @@ impl Read for Stream {
     }
 }
 
-/// Copies in the bytes that `read` returns. Its exception rides in the I/O error, to be raised
-/// again by [`crate::errors::to_python`].
+/// Copies in the bytes that `read` returns.
 fn fill(
     read: &Py<PyAny>,
     arguments: impl for<'py> PyCallArgs<'py>,
     into: &mut [u8],
 ) -> io::Result<usize> {
-    let count = gate::enter(|py| {
+    gate::enter_for_io(|py| {
         let data = read.bind(py).call1(arguments)?.cast_into::<PyBytes>()?;
         let data = data.as_bytes();
         let too_many = || PyOSError::new_err("the file returned more bytes than were asked for");
         let target = into.get_mut(..data.len()).ok_or_else(too_many)?;
         target.copy_from_slice(data);
-        PyResult::Ok(data.len())
-    });
-    let count = count.ok_or_else(|| io::Error::other("Python is shutting down"))?;
-    count.map_err(io::Error::other)
+        Ok(data.len())
+    })
 }

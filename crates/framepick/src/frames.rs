@@ -38,7 +38,8 @@ pub struct FrameInfo {
     pub timestamps: Vec<f64>,
     /// Seconds on screen.
     pub durations: Vec<f64>,
-    /// Whether the decoder concealed damage in the frame, as it also does in a serial decode.
+    /// Whether the decoder concealed damage in the frame, as it also does in a serial decode, or
+    /// the frame stands in for one that has no picture.
     pub damaged: Vec<bool>,
     /// The work done.
     pub stats: Stats,

@@ -61,4 +61,7 @@ pub use pixels::Pixels;
 pub use select::{Clips, Rule, Sample, Selection, Short, Slice, Times, parse_time};
 pub use source::Source;
 pub use spelling::Spelled;
-pub use video::{FrameIter, Metadata, Plan, Run, SampleMany, Verification, Video, sample_many};
+pub use video::{
+    Concat, ConcatIter, FrameIter, Metadata, Plan, Run, SampleMany, Verification, Video, concat,
+    sample_many,
+};

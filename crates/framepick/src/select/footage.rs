@@ -26,11 +26,21 @@ pub(crate) trait Footage {
     /// The packets from `frame`'s entry point up to its own.
     fn packets_for(&self, frame: usize) -> Range<usize>;
 
+    fn packet_count(&self) -> usize;
+
     /// Whether the order of storage suggests that no other picture refers to this packet's.
     fn looks_disposable(&self, packet: usize) -> bool;
 
     fn len(&self) -> usize {
         self.timeline().ticks.len()
+    }
+
+    fn timestamps(&self) -> Vec<f64> {
+        Vec::from_iter((0..self.len()).map(|frame| self.timeline().time(frame)))
+    }
+
+    fn durations(&self) -> Vec<f64> {
+        Vec::from_iter((0..self.len()).map(|frame| self.timeline().duration(frame)))
     }
 }
 
@@ -62,6 +72,13 @@ impl Footage for Arc<Table> {
             }
             // An estimate has no packets, so there frames stand in for them.
             Layout::Estimated { .. } => self.group_start(frame)..frame + 1,
+        }
+    }
+
+    fn packet_count(&self) -> usize {
+        match &self.layout {
+            Layout::Mapped(map) => map.packets.records.len(),
+            Layout::Estimated { .. } => self.len(),
         }
     }
 

@@ -12,6 +12,7 @@ mod times;
 pub use clips::{Clips, Short};
 pub use clock::parse_time;
 pub(crate) use footage::Footage;
+pub(crate) use rounding::common_divisor;
 pub use sample::Sample;
 pub use slice::Slice;
 pub use times::{Rule, Times};

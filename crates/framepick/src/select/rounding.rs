@@ -48,6 +48,6 @@ fn unit(footage: &dyn Footage, frame: usize) -> f64 {
 }
 
 /// The greatest one.
-fn common_divisor(a: u64, b: u64) -> u64 {
+pub(crate) fn common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { common_divisor(b, a % b) }
 }

@@ -11,7 +11,8 @@ const GROUPS_TRIED: usize = 32;
 
 /// Moves each start by up to `slack` seconds within `allowed`, where `frames_from` gives the frames
 /// wanted from a start. Each in turn takes the place that adds the fewest pictures to those planned
-/// so far; of equals, the nearest. The starts are distinct and ascending, and stay so.
+/// so far; of equals, a keyframe or else the nearest. The starts are distinct and ascending, and
+/// stay so.
 pub(super) fn cheapen<I: Iterator<Item = usize>>(
     footage: &dyn Footage,
     starts: &mut [usize],
@@ -32,7 +33,10 @@ pub(super) fn cheapen<I: Iterator<Item = usize>>(
         let cost = |start| added(footage, frames_from(start), planned_end);
         starts[at] = candidates(footage, target, first..end)
             .filter(|&start| !frames_from(start).any(|frame| footage.is_lost(frame)))
-            .min_by_key(|&start| (cost(start).0, start.abs_diff(target), start))
+            .min_by_key(|&start| {
+                let is_inside = footage.group_start(start) != start;
+                (cost(start).0, is_inside, start.abs_diff(target), start)
+            })
             .unwrap_or(target);
         (lowest, planned_end) = (starts[at] + 1, cost(starts[at]).1);
     }

@@ -30,6 +30,10 @@ impl Slice {
         Ok(Self { start, stop, step })
     }
 
+    pub(crate) fn ascends(self) -> bool {
+        self.step.is_none_or(NonZeroI64::is_positive)
+    }
+
     /// The frames that it takes from a video of `len` frames.
     pub fn numbers(self, len: usize) -> impl ExactSizeIterator<Item = usize> {
         let (len, step) = (len as i64, self.step.map_or(1, NonZeroI64::get));

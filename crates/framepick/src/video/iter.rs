@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Video;
-use super::read::{Way, convert, describe, needs_numbers};
+use super::cursor::Cursor;
+use super::read::{Target, Way, convert, describe, needs_numbers};
 use crate::control::Control;
-use crate::convert::{Output, Recipe};
+use crate::convert::{Output, Places, Recipe};
 use crate::decode::{Ahead, Engine, Ladder, Route, Shown, Stop};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::frames::Frames;
 use crate::pixels::{Pixels, Recycler};
 use crate::select::{Selection, frame_number};
@@ -19,14 +20,14 @@ const BATCH_BYTES: usize = 256 << 20;
 
 /// Gives the selected frames one by one. See [`Video::iter`].
 ///
-/// After [`ErrorKind::DamagedFrame`] it goes on with the next frame, after a cancellation or a
+/// After [`DamagedFrame`](crate::ErrorKind::DamagedFrame) it goes on with the next frame, after a cancellation or a
 /// timeout with the same one, and after any other error it ends.
+/// If the frame count is corrected on the way, the frames still to come are chosen again.
 pub struct FrameIter {
-    video: Video,
+    pub(super) video: Video,
     output: Output,
     way: Way,
-    frames: Vec<usize>,
-    position: usize,
+    cursor: Cursor,
     supply: ForkGuard<Open>,
     /// The next frame, where it repeats the last one.
     repeat: Option<Frames>,
@@ -59,24 +60,28 @@ impl Video {
     }
 
     fn iter_by(&self, selection: &Selection, output: &Output, way: Way) -> Result<FrameIter> {
-        let (frames, _) = self.call(|engine, _| {
+        let (cursor, _) = self.call(|engine, _| {
             needs_numbers(engine, way)?;
             engine
                 .container
                 .limits
                 .check_output(1, self.recipe(engine, output)?.frame_bytes())?;
-            let frames = selection.resolve(&engine.table, &engine.container.limits)?;
-            if way == Way::Serial && !frames.is_sorted_by(|a, b| a < b) {
+            let cursor = Cursor::new(
+                selection,
+                &engine.table,
+                engine.container.bytes.len(),
+                &engine.container.limits,
+            )?;
+            if way == Way::Serial && !cursor.rest().is_sorted_by(|a, b| a < b) {
                 return Err(Error::invalid("a serial decode gives ascending frames only").into());
             }
-            Ok(frames)
+            Ok(cursor)
         })?;
         Ok(FrameIter {
             video: self.clone(),
             output: output.clone(),
             way,
-            frames,
-            position: 0,
+            cursor,
             supply: ForkGuard::empty(),
             repeat: None,
         })
@@ -84,8 +89,13 @@ impl Video {
 }
 
 impl FrameIter {
-    fn produce(&mut self, engine: &Arc<Engine>, control: &Control) -> Result<Frames, Stop> {
-        let frame = frame_number(self.frames[self.position] as i64, engine.table.len())?;
+    fn produce(
+        &mut self,
+        engine: &Arc<Engine>,
+        next: usize,
+        control: &Control,
+    ) -> Result<Frames, Stop> {
+        let frame = frame_number(next as i64, engine.table.len())?;
         if engine.is_lost(frame) {
             let shown = self.video.step(engine, frame as i64, control)?;
             return Ok(finisher(engine, self.video.recipe(engine, &self.output)?)(
@@ -115,7 +125,7 @@ impl FrameIter {
         let frames = match &mut open.supply {
             Supply::Ahead(ahead) => {
                 let frames = repeat.map_or_else(|| ahead.next(control), Ok)?;
-                let repeats = self.frames.get(self.position + 1) == Some(&frame);
+                let repeats = self.cursor.rest().get(1) == Some(&frame);
                 self.repeat = repeats.then(|| frames.try_clone()).transpose()?;
                 frames
             }
@@ -131,7 +141,7 @@ impl FrameIter {
     /// A supply of the frames from here on that have a picture.
     fn start(&self, engine: &Arc<Engine>, control: &Control) -> Result<Supply, Stop> {
         let recipe = self.video.recipe(engine, &self.output)?;
-        let (frame_bytes, rest) = (recipe.frame_bytes(), &self.frames[self.position..]);
+        let (frame_bytes, rest) = (recipe.frame_bytes(), self.cursor.rest());
         let wanted = rest
             .iter()
             .copied()
@@ -176,10 +186,13 @@ impl FrameIter {
             .iter()
             .map(|_| Pixels::new(recipe.frame_bytes()))
             .collect::<Result<Vec<_>>>()?;
-        let places = pixels.iter_mut().map(|pixels| &mut **pixels);
-        let outcomes = self
-            .video
-            .fill(engine, frames, &recipe, self.way, places, control)?;
+        let places = Places::from(pixels.iter_mut().map(|pixels| &mut **pixels));
+        let target = Target {
+            recipe: &recipe,
+            places: &places,
+            positions: None,
+        };
+        let outcomes = self.video.fill(engine, frames, target, self.way, control)?;
         let one = |(pixels, outcome)| Frames::new(pixels, &recipe, describe(engine, &[outcome]));
         Ok(pixels.into_iter().zip(outcomes).map(one).collect())
     }
@@ -198,24 +211,21 @@ impl Iterator for FrameIter {
     type Item = Result<Frames>;
 
     fn next(&mut self) -> Option<Result<Frames>> {
-        if self.position == self.frames.len() {
-            return None;
-        }
-        let result = self
-            .video
-            .clone()
-            .call(|engine, control| self.produce(engine, control));
-        self.position = match result.as_ref().map_err(Error::kind) {
-            Ok(_) | Err(ErrorKind::DamagedFrame) => self.position + 1,
-            Err(ErrorKind::Cancelled | ErrorKind::Timeout) => self.position,
-            Err(_) => self.frames.len(),
-        };
-        if self.position == self.frames.len() {
+        self.cursor.rest().first()?;
+        let result = self.video.clone().call(|engine, control| {
+            self.cursor.follow(
+                &engine.table,
+                engine.container.bytes.len(),
+                &engine.container.limits,
+            );
+            let next = self.cursor.rest().first().copied();
+            next.map(|next| self.produce(engine, next, control))
+                .transpose()
+        });
+        let result = self.cursor.advance(result);
+        if self.cursor.rest().is_empty() {
             *self.supply.slot() = None;
         }
-        Some(result.map(|(mut frames, stats)| {
-            frames.info.stats = stats;
-            frames
-        }))
+        result
     }
 }

@@ -1,6 +1,8 @@
 //! The public face of an opened video.
 
 mod appearance;
+mod concat;
+mod cursor;
 mod iter;
 mod many;
 mod metadata;
@@ -8,28 +10,32 @@ mod open;
 mod read;
 mod refresh;
 mod report;
+mod result;
 mod retry;
 mod shares;
+mod totals;
 mod verify;
 mod watch;
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
+pub use concat::{Concat, ConcatIter, concat};
 pub use iter::FrameIter;
 pub use many::{SampleMany, sample_many};
 pub use metadata::Metadata;
 pub use report::{Plan, Run};
+use totals::Totals;
 pub use verify::Verification;
 use watch::Watch;
 
-use crate::control::{Control, Stats, add_reason};
+use crate::control::{Control, Stats};
 use crate::decode::{Engine, Stepper, Stop};
 use crate::error::Result;
 use crate::index::{Fingerprint, Index};
 use crate::options::Options;
-use crate::select::Selection;
+use crate::select::{Footage, Selection};
 use crate::threads::ThreadCap;
 
 /// An opened video. Clones are cheap and share it; it closes when the last one is dropped.
@@ -40,6 +46,8 @@ pub struct Video {
     shared: Arc<Shared>,
     threads: ThreadCap,
     watch: Watch,
+    /// The video's own, unless it is working for a call on many files.
+    totals: Arc<Totals>,
 }
 
 /// Nothing here ever blocks, because a fork can copy a lock that another thread holds.
@@ -54,9 +62,6 @@ struct Shared {
     fingerprint: ArcSwapOption<Fingerprint>,
     /// Only ever tried.
     stepper: Mutex<Option<Stepper>>,
-    pictures_decoded: AtomicU64,
-    bytes_read: AtomicU64,
-    fallbacks: ArcSwap<Vec<String>>,
 }
 
 impl Video {
@@ -76,18 +81,12 @@ impl Video {
 
     /// Each frame's time, in seconds from frame 0. They never decrease.
     pub fn timestamps(&self) -> Vec<f64> {
-        let table = &self.engine().table;
-        (0..table.len())
-            .map(|frame| table.timeline.time(frame))
-            .collect()
+        self.engine().table.timestamps()
     }
 
     /// Each frame's seconds on screen.
     pub fn durations(&self) -> Vec<f64> {
-        let table = &self.engine().table;
-        (0..table.len())
-            .map(|frame| table.timeline.duration(frame))
-            .collect()
+        self.engine().table.durations()
     }
 
     /// The frames at which decoding can start.
@@ -133,11 +132,7 @@ impl Video {
 
     /// All the work done since opening began.
     pub fn stats(&self) -> Stats {
-        Stats {
-            pictures_decoded: self.shared.pictures_decoded.load(Relaxed),
-            bytes_read: self.shared.bytes_read.load(Relaxed),
-            fallbacks: self.shared.fallbacks.load().to_vec(),
-        }
+        self.totals.get()
     }
 
     /// The frame numbers that a selection means, without decoding.
@@ -156,38 +151,17 @@ impl Video {
         &self,
         work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
     ) -> Result<(T, Stats)> {
-        self.watched(|control| self.call_under(control, work))
-    }
-
-    fn call_under<T>(
-        &self,
-        control: &Control,
-        work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
-    ) -> Result<(T, Stats)> {
-        let outcome = self.retrying(control, work);
-        let stats = self.record(control);
-        outcome
-            .map(|value| (value, stats))
-            .map_err(|error| error.about(self.name()))
+        self.watched(|control| {
+            let outcome = self.retrying(control, work);
+            let stats = self.record(control);
+            Ok((outcome?, stats))
+        })
     }
 
     /// Adds a call's work to the totals, and returns it.
     fn record(&self, control: &Control) -> Stats {
         let stats = control.take_stats();
-        self.shared
-            .pictures_decoded
-            .fetch_add(stats.pictures_decoded, Relaxed);
-        self.shared.bytes_read.fetch_add(stats.bytes_read, Relaxed);
-        if !stats.fallbacks.is_empty() {
-            self.shared.fallbacks.rcu(|known| {
-                let mut all = known.to_vec();
-                stats
-                    .fallbacks
-                    .iter()
-                    .for_each(|reason| add_reason(&mut all, reason.clone()));
-                all
-            });
-        }
+        self.totals.add(&stats);
         stats
     }
 }

@@ -49,14 +49,12 @@ impl Video {
             fingerprint: ArcSwapOption::from_pointee(fingerprint),
             indexing_process: Default::default(),
             stepper: Default::default(),
-            pictures_decoded: Default::default(),
-            bytes_read: Default::default(),
-            fallbacks: Default::default(),
         };
         let video = Self {
             shared: Arc::new(shared),
             threads,
             watch: Watch::default(),
+            totals: Arc::default(),
         };
         video.record(control);
         Ok(video)

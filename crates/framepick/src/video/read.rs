@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use framepick_ffmpeg::Plane;
 
 use super::Video;
+use super::result::{Memory, New, Request};
 use crate::control::{Control, lock};
-use crate::convert::{Batch, Converter, Output, Place, Places, Recipe};
+use crate::convert::{Converter, Output, Place, Places, Recipe};
 use crate::decode::{Engine, Ladder, Shown, Stepper, Stop, decode_all};
 use crate::error::{Error, ErrorKind, Result};
 use crate::frames::{FrameInfo, Frames};
 use crate::options::OnDamage;
-use crate::pixels::Pixels;
-use crate::select::{Clips, Selection, frame_number};
+use crate::select::{Selection, frame_number};
 use crate::threads::Pool;
 
 /// Shared by all videos, since setting a conversion up costs as much as doing one.
@@ -33,6 +33,14 @@ pub(super) struct Outcome {
     ticks: Option<i64>,
 }
 
+/// Where frames go.
+pub(super) struct Target<'a, 'b> {
+    pub recipe: &'a Recipe,
+    pub places: &'a Places<'b>,
+    /// Each frame's position among the places, if they do not simply follow one another.
+    pub positions: Option<&'a [usize]>,
+}
+
 impl Video {
     /// The three sizes of one frame, in the order of the layout. With patches: how many there are
     /// down and across, and the values in each.
@@ -45,7 +53,7 @@ impl Video {
 
     /// Reads the selected frames: plans the fewest packets, and decodes them on all threads.
     pub fn read(&self, selection: &Selection, output: &Output) -> Result<Frames> {
-        self.read_new(selection, output, Way::Planned)
+        self.read_to(selection, output, Way::Planned, New)
     }
 
     /// Like [`read`](Self::read), into memory of exactly the output's size.
@@ -55,12 +63,12 @@ impl Video {
         output: &Output,
         into: &mut [u8],
     ) -> Result<FrameInfo> {
-        self.read_given(selection, output, Way::Planned, into)
+        self.read_to(selection, output, Way::Planned, into)
     }
 
     /// The same frames as [`read`](Self::read), by one serial decode from the start: the reference.
     pub fn serial(&self, selection: &Selection, output: &Output) -> Result<Frames> {
-        self.read_new(selection, output, Way::Serial)
+        self.read_to(selection, output, Way::Serial, New)
     }
 
     /// Like [`serial`](Self::serial), into memory of exactly the output's size.
@@ -70,7 +78,7 @@ impl Video {
         output: &Output,
         into: &mut [u8],
     ) -> Result<FrameInfo> {
-        self.read_given(selection, output, Way::Serial, into)
+        self.read_to(selection, output, Way::Serial, into)
     }
 
     /// One frame, for stepping through a video; a negative number counts from the end.
@@ -80,16 +88,13 @@ impl Video {
     pub fn frame(&self, number: i64, output: &Output) -> Result<Frames> {
         let (mut frames, stats) = self.call(|engine, control| {
             let recipe = self.recipe(engine, output)?;
-            let batch = Batch::of(1);
-            let mut pixels = Pixels::new(result_bytes(engine, &recipe, batch)?)?;
-            let shown = self.step(engine, number, control)?;
-            let outcome = Places::of_result(&recipe, batch, &mut pixels).fill(
-                &recipe,
-                &[0],
-                |place| convert_to(&recipe, &shown, place),
-                || control.check(),
-            )?;
-            Ok(Frames::new(pixels, &recipe, describe(engine, &[outcome])))
+            let request = Request::new(recipe, None, 1, &engine.container.limits)?;
+            let (recipe, shown) = (&request.recipe, self.step(engine, number, control)?);
+            New.fill_from(&request, |places| {
+                let write = |place: &mut Place| convert_to(recipe, &shown, place);
+                let outcome = places.fill(recipe, &[0], write, || control.check())?;
+                Ok(describe(engine, &[outcome]))
+            })
         })?;
         frames.info.stats = stats;
         Ok(frames)
@@ -110,10 +115,20 @@ impl Video {
         number: i64,
         control: &Control,
     ) -> Result<Shown, Stop> {
-        let frame = self.with_picture(engine, frame_number(number, engine.table.len())?)?;
-        match self.stepper(engine).as_deref_mut() {
+        let asked = frame_number(number, engine.table.len())?;
+        let frame = self.with_picture(engine, asked)?;
+        let mut shown = match self.stepper(engine).as_deref_mut() {
             Some(Some(stepper)) => stepper.get(frame, self.threads, control),
             _ => Stepper::new(engine, 0).get_alone(frame, self.threads, control),
+        }?;
+        shown.damaged |= frame != asked;
+        Ok(shown)
+    }
+
+    /// Lets go of the decoder and the pictures that stepping keeps, unless they are in use.
+    pub(super) fn forget_steps(&self) {
+        if let Ok(mut kept) = self.shared.stepper.try_lock() {
+            *kept = None;
         }
     }
 
@@ -164,78 +179,65 @@ impl Video {
             .collect()
     }
 
-    fn read_new(&self, selection: &Selection, output: &Output, way: Way) -> Result<Frames> {
-        let (mut frames, stats) = self.call(|engine, control| {
-            needs_numbers(engine, way)?;
-            let (recipe, frames) = (
-                self.recipe(engine, output)?,
-                self.wanted(engine, selection)?,
-            );
-            let batch = batch(selection, frames.len());
-            let mut pixels = Pixels::new(result_bytes(engine, &recipe, batch)?)?;
-            let places = Places::of_result(&recipe, batch, &mut pixels);
-            let outcomes = self.fill(engine, &frames, &recipe, way, places, control)?;
-            Ok(Frames::of_batch(
-                pixels,
-                &recipe,
-                batch,
-                describe(engine, &outcomes),
-            ))
-        })?;
-        frames.info.stats = stats;
-        Ok(frames)
-    }
-
-    fn read_given(
+    fn read_to<M: Memory>(
         &self,
         selection: &Selection,
         output: &Output,
         way: Way,
-        into: &mut [u8],
-    ) -> Result<FrameInfo> {
-        let (info, stats) = self.call(|engine, control| {
+        mut memory: M,
+    ) -> Result<M::Filled> {
+        let (filled, stats) = self.call(|engine, control| {
             needs_numbers(engine, way)?;
-            let (recipe, frames) = (
-                self.recipe(engine, output)?,
-                self.wanted(engine, selection)?,
-            );
-            let batch = batch(selection, frames.len());
-            let needed = result_bytes(engine, &recipe, batch)?;
-            if into.len() != needed {
-                return Err(Error::invalid(format!(
-                    "the output needs {needed} bytes, not {}",
-                    into.len()
+            let (recipe, limits) = (self.recipe(engine, output)?, &engine.container.limits);
+            let frames = selection.resolve(&engine.table, limits)?;
+            let request = Request::new(recipe, Some(selection), frames.len(), limits)?;
+            memory.fill_from(&request, |places| {
+                let target = Target {
+                    recipe: &request.recipe,
+                    places,
+                    positions: None,
+                };
+                Ok(describe(
+                    engine,
+                    &self.fill(engine, &frames, target, way, control)?,
                 ))
-                .into());
-            }
-            let places = Places::of_result(&recipe, batch, into);
-            let outcomes = self.fill(engine, &frames, &recipe, way, places, control)?;
-            Ok(describe(engine, &outcomes))
+            })
         })?;
-        Ok(FrameInfo { stats, ..info })
+        Ok(M::with_stats(filled, stats))
     }
 
     /// Converts each distinct frame straight into its first place, and copies it to its others.
-    pub(super) fn fill<'a>(
+    pub(super) fn fill(
         &self,
         engine: &Arc<Engine>,
-        frames: &[usize],
-        recipe: &Recipe,
+        asked: &[usize],
+        target: Target,
         way: Way,
-        places: impl Into<Places<'a>>,
         control: &Control,
     ) -> Result<Vec<Outcome>, Stop> {
-        let places = places.into();
+        let Target {
+            recipe,
+            places,
+            positions,
+        } = target;
+        let frames = asked.iter().map(|&frame| self.with_picture(engine, frame));
+        let frames = &frames.collect::<Result<Vec<_>>>()?;
         let outcomes = Mutex::new(vec![Outcome::default(); frames.len()]);
         let mut by_frame: Vec<_> = (0..frames.len()).collect();
         by_frame.sort_by_key(|&at| frames[at]);
         let accept = |shown: Shown| {
             let from = |frame| by_frame.partition_point(|&at| frames[at] < frame);
             let own = &by_frame[from(shown.frame)..from(shown.frame + 1)];
+            let moved = positions.map(|all| Vec::from_iter(own.iter().map(|&at| all[at])));
             let write = |place: &mut Place| convert_to(recipe, &shown, place);
-            let outcome = places.fill(recipe, own, write, || control.check())?;
+            let outcome = places.fill(recipe, moved.as_deref().unwrap_or(own), write, || {
+                control.check()
+            })?;
             let mut outcomes = lock(&outcomes);
-            own.iter().for_each(|&at| outcomes[at] = outcome);
+            for &at in own {
+                outcomes[at] = outcome;
+                outcomes[at].damaged |= asked[at] != shown.frame;
+            }
             Ok(())
         };
         let wanted = distinct(frames);
@@ -248,24 +250,6 @@ impl Video {
         }
         Ok(std::mem::take(&mut lock(&outcomes)))
     }
-}
-
-fn batch(selection: &Selection, frames: usize) -> Batch {
-    match selection {
-        Selection::Clips { starts, length, .. }
-        | Selection::ClipsWith(Clips { starts, length, .. }) => Batch {
-            clips: starts.len(),
-            length: *length,
-        },
-        _ => Batch::of(frames),
-    }
-}
-
-fn result_bytes(engine: &Engine, recipe: &Recipe, batch: Batch) -> Result<usize> {
-    engine
-        .container
-        .limits
-        .check_output(recipe.room_for(batch), recipe.frame_bytes())
 }
 
 /// A serial decode counts frames, which an estimate cannot vouch for.

@@ -14,6 +14,8 @@ use crate::options::Options;
 pub(crate) struct Watch {
     observer: Option<Arc<dyn Observer>>,
     allowances: Vec<Arc<Allowance>>,
+    /// The call that this handle's calls are part of.
+    outer: Option<Control>,
 }
 
 struct Allowance {
@@ -29,6 +31,13 @@ impl Allowance {
 }
 
 impl Watch {
+    pub(crate) fn within(control: &Control) -> Self {
+        Self {
+            outer: Some(control.clone()),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn allow(&mut self, total: Duration) {
         let spent_nanos = AtomicU64::new(0);
         self.allowances
@@ -45,6 +54,9 @@ impl Watch {
         options: &Options,
         work: impl FnOnce(&Control) -> Result<T>,
     ) -> Result<T> {
+        if let Some(control) = &self.outer {
+            return work(control);
+        }
         let started = Instant::now();
         let left = self.allowances.iter().map(|allowance| allowance.left());
         let control = Control::new(
