@@ -91,8 +91,10 @@ def test_a_repeated_transport_packet_in_a_keyframe(name, keyframe):
 @pytest.mark.parametrize("args", [H264_NO_B, f"{HEVC_CLOSED}:bframes=0", "-c:v mpeg2video -g 20"])
 def test_frames_that_inherit_damage_are_flagged_up_to_the_next_keyframe(args):
     path = corpus.encode("hurt.mp4", args, corpus.patches.blank_payload(45))
-    batch = framepick.open(path, on_damage="nearest").frames([*range(45), *range(46, 100)])
-    assert batch.indices[batch.damaged].tolist() == list(range(46, 60))
+    batch = framepick.open(path, on_damage="nearest").frames(range(100))
+    # Newer versions of the HEVC decoder give no picture whose reference is missing.
+    is_harmed = batch.damaged | (batch.indices != np.arange(100))
+    assert np.flatnonzero(is_harmed).tolist() == list(range(45, 60))
 
 
 def test_damage_in_a_picture_that_no_other_needs_spoils_no_other():

@@ -236,7 +236,8 @@ impl Ladder {
         // Damage that goes unnoticed can make a picture depend on all that the decoder did before.
         let is_astray = |walk: &Walk| {
             !walk.home.contains(&group)
-                && (walk.first_fault.is_some() || stream.map.has_lost_frames(group))
+                && (walk.first_fault.is_some()
+                    || stream.is_known_damaged(stream.map.entries[group].packet..end))
         };
         let mut open = self
             .is_on_the_way_to(frame)

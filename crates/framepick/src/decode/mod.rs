@@ -8,6 +8,7 @@ mod run;
 mod walk;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
@@ -132,6 +133,15 @@ impl Packets {
 
     fn is_lost(&self, frame: usize) -> bool {
         self.map.is_lost(frame) || self.lost.load().contains(&frame)
+    }
+
+    /// Whether the index shows damage from these packets on, in their groups. Without reordering,
+    /// a packet may well be meant to give no frame.
+    fn is_known_damaged(&self, packets: Range<PacketNo>) -> bool {
+        let is_damage = |&packet: &PacketNo| {
+            self.container.codec.traits().reorders || self.map.frames_of(packet).next().is_some()
+        };
+        self.map.barren_near(packets).iter().any(is_damage)
     }
 
     /// A twin whose decoders recycle one another's pictures. They share a lock for it, so the twin

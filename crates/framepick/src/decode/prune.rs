@@ -20,8 +20,6 @@ impl Vetting {
             )))
         } else if run.entry == 0 && !stream.map.starts_cleanly {
             Err(doubt("the stream does not start at an entry point"))
-        } else if stream.map.has_lost_frames(run.entry) {
-            Err(doubt("a frame of the group has no picture"))
         } else {
             Ok(Self(Audit::new(run.entry)))
         }
@@ -40,8 +38,8 @@ impl Vetting {
         // Only decoding tells damage from a wrong index.
         self.0.check(map, packet, facts, inspector).map_err(doubt)?;
         // Pruning could step around it, but a serial decode does not.
-        if map.frames_of(packet).any(|frame| map.is_lost(frame)) {
-            return Err(doubt("an earlier frame of the group has no picture"));
+        if stream.is_known_damaged(packet..packet.next()) {
+            return Err(doubt("a packet of the group gives no picture"));
         }
         if packet != run.packets.start && !map.packets.side_data_for(packet, false).is_empty() {
             return Err(doubt("the container changes the configuration"));

@@ -1,6 +1,7 @@
 //! Which packets each frame comes from. Plain data.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::table::{IndexKind, Layout};
@@ -8,6 +9,8 @@ use crate::codec::Start;
 use crate::container::{PacketList, PacketNo};
 
 const NO_FRAME: u32 = u32::MAX;
+/// Placeholders and the like are no longer than this.
+const LONGEST_MARKER: u32 = 16;
 
 /// A place where decoding can start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +46,8 @@ pub(super) struct Inverse {
     first_frame_of: Vec<u32>,
     /// For the rare packet that gives several frames: from each of them to the next.
     next_sibling: HashMap<u32, u32>,
+    /// Ascending packets that might have given a picture, and gave none.
+    barren: Vec<PacketNo>,
 }
 
 pub(super) fn require(holds: bool, what: &'static str) -> Result<(), &'static str> {
@@ -76,6 +81,19 @@ impl Map {
                 inverse.next_sibling.insert(frame as u32, later);
             }
         }
+        let is_barren = |packet: &PacketNo| {
+            let record = self.packets.records[packet.at()];
+            inverse.first_frame_of[packet.at()] == NO_FRAME
+                && record.size > LONGEST_MARKER
+                && !(record.hidden || record.second_field)
+        };
+        let lost = self.lost.iter().map(|&frame| self.frames[frame as usize]);
+        inverse.barren = PacketNo(0)
+            .until(end)
+            .filter(is_barren)
+            .chain(lost)
+            .collect();
+        inverse.barren.sort_unstable();
         Ok(Layout::Mapped(Arc::new(self)))
     }
 
@@ -91,10 +109,19 @@ impl Map {
         self.lost.binary_search(&(frame as u32)).is_ok()
     }
 
-    /// Whether a group is known to be damaged.
-    pub(crate) fn has_lost_frames(&self, entry: usize) -> bool {
-        let before = |entry: &EntryPoint| self.lost.partition_point(|&lost| lost < entry.frame);
-        before(&self.entries[entry]) < self.entries.get(entry + 1).map_or(self.lost.len(), before)
+    /// The packets that gave no picture when indexing, from the first of `packets` up to the entry
+    /// point after them.
+    pub(crate) fn barren_near(&self, packets: Range<PacketNo>) -> &[PacketNo] {
+        let barren = &self.inverse.barren;
+        let before = |packet: PacketNo| barren.partition_point(|&other| other < packet);
+        let next = self
+            .entries
+            .partition_point(|entry| entry.packet < packets.end);
+        &barren[before(packets.start)
+            ..self
+                .entries
+                .get(next)
+                .map_or(barren.len(), |next| before(next.packet))]
     }
 
     /// The number of the last entry point from which `frame` is exact.
