@@ -88,6 +88,18 @@ test-integrations: hosts
 bench-integrations: hosts
 	$(WITH_HOSTS) -m bench.hosts $(ARGS)
 
+# The reader in a real viewer, on a virtual screen. napari and Qt get an environment of their own.
+NAPARI_VENV := .venv-napari
+SCREEN_PACKAGES := xvfb xauth libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0 \
+	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0
+.PHONY: test-napari
+
+test-napari:
+	@$(MAKE) develop VENV=$(NAPARI_VENV)
+	@$(APT) ffmpeg $(SCREEN_PACKAGES)
+	@scripts/pip-install $(NAPARI_VENV) 'napari[pyqt6]==0.9.2' pytest
+	xvfb-run -a $(NAPARI_VENV)/bin/python -m pytest tests/integrations/napari_viewer.py $(ARGS)
+
 .PHONY: wheel test-wheel bench-wheel test-install
 
 # The self-contained wheel, in dist/. FFmpeg is built once and cached.

@@ -19,7 +19,7 @@ OUTCOMES = {
     ],
     "qwen-vl-utils": ["len(videos[0]) == 12"],
     "pims": ["type(frames) is framepick.pims.Reader and frames[-1].shape == (180, 320)"],
-    "napari and dask": ["brightness.shape == (60,) and brightness[59] == video[59].mean()"],
+    "dask": ["brightness.shape == (60,) and brightness[59] == video[59].mean()"],
     "TorchCodec": ["batch.pts_seconds.tolist() == [1, 2.5] and clips.data.shape[:2] == (2, 4)"],
     "decord": ["frames.shape == (3, 180, 320, 3)"],
     "PyTorch DataLoader": [

@@ -1,0 +1,56 @@
+"""The napari reader and its manifest, through npe2. `napari_viewer.py` runs the real viewer."""
+
+import shutil
+
+import npe2
+import numpy as np
+import pytest
+
+import framepick
+from corpus.oracle import bar_number
+from framepick.napari import get_reader
+
+
+@pytest.fixture(scope="module")
+def manifest():
+    found = npe2.PluginManifest.from_distribution("framepick")
+    npe2.PluginManager.instance().register(found, warn_disabled=False)
+    yield found
+    npe2.PluginManager.instance().unregister("framepick")
+
+
+def layer(*paths):
+    [(data, settings, kind)] = npe2.read(paths, stack=len(paths) > 1, plugin_name="framepick")
+    assert kind == "image"
+    return data, settings
+
+
+def test_the_manifest_claims_every_video_extension(manifest):
+    manifest.validate_imports()
+    [reader] = manifest.contributions.readers
+    assert reader.filename_patterns == [f"*.{e}" for e in framepick._native.VIDEO_EXTENSIONS]
+
+
+def test_stepping_as_the_viewer_does_is_cheap(manifest, corpus):
+    data, settings = layer(corpus("plain_h264.mp4"))
+    assert (data.shape, data.size, settings["rgb"]) == ((100, 120, 160, 3), 5_760_000, True)
+    assert [bar_number(data[i : i + 1, :, :][0]) for i in range(100)] == [*range(100)]
+    assert settings["metadata"]["video"].stats.pictures_decoded < 200
+
+
+def test_grey_comes_as_stored_counts(manifest, corpus):
+    data, settings = layer(corpus("hevc_gray12.mp4"))
+    video = framepick.open(corpus("hevc_gray12.mp4"))
+    counts = np.stack([video.planes(i)[0] for i in range(len(video))])
+    assert (data.shape, data.ndim, data.dtype) == (counts.shape, 3, np.uint16)
+    assert (settings["rgb"], settings["contrast_limits"]) == (False, (0, 4095))
+    for key in [3, np.s_[3:4, :, :], np.s_[:, 5], np.s_[..., 7], np.s_[[1, 2], 5, [7, 8]]]:
+        np.testing.assert_array_equal(data[key], counts[key], strict=True)
+    np.testing.assert_array_equal(np.asarray(data), counts, strict=True)
+
+
+def test_a_folder_or_a_stack_is_one_recording(manifest, corpus, tmp_path):
+    assert get_reader(str(tmp_path)) is None
+    files = [shutil.copy(corpus("plain_h264.mp4"), tmp_path / f"{n}.MP4") for n in (1, 2)]
+    for data, _ in [layer(tmp_path), layer(*files)]:
+        assert (len(data), bar_number(data[130])) == (200, 30)
