@@ -30,7 +30,9 @@ def script_of(page):
 def test_examples_run(page, encode, tmp_path, monkeypatch):
     pictures = "-f lavfi -i testsrc2=320x180:rate=30:duration=12"
     talk = encode("talk.mp4", "-c:v libx264 -preset veryfast -g 60", src=pictures)
-    shutil.copy(talk, tmp_path / "talk.mp4")
+    (tmp_path / "day1").mkdir()
+    for name in ["talk.mp4", "day1/take1.mp4", "day1/take2.mp4", "day1/take10.mp4"]:
+        shutil.copy(talk, tmp_path / name)
     monkeypatch.chdir(tmp_path)
     exec(compile(script_of(page), str(page), "exec"), {"__name__": "__main__"})
 
