@@ -218,10 +218,11 @@ fn an_hevc_splice_is_no_entry() {
 }
 
 #[test]
-fn packed_b_pictures_are_irregular() {
+fn packed_b_pictures_take_the_turns_of_their_placeholders() {
     let mut clip = Clip::encode(12, "-c:v libxvid -bf 2", "avi");
     clip.extradata.clear(); // ffprobe copies it from the first packet.
-    assert!(clip.irregular().len() > 4);
+    assert_eq!(clip.irregular(), []);
+    assert_eq!(clip.display_order()[..7], [0, 2, 3, 1, 5, 6, 4]);
     assert!(clip.preamble(1).windows(4).any(|text| text == b"XviD"));
 }
 
