@@ -141,6 +141,21 @@ def test_an_image_sequence_and_a_picture_are_named(tmp_path):
         framepick.open(picture)
 
 
+@pytest.mark.parametrize(
+    ("name", "args"),
+    [("a.wmv", "-c:v wmv2 -g 10"), ("a.avi", MPEG2), ("a.mjpeg", ""), ("a.ogv", "-g 10")],
+)
+def test_a_scan_reads_once_and_a_late_frame_little(name, args):
+    noisy = source(200, then="noise=alls=30:allf=t")
+    path = corpus.encode(name, f"{args} -b:v 4000k", src=noisy)
+    video, size = framepick.open(path), path.stat().st_size
+    assert video.stats.bytes_read < 1.4 * size
+    for frame in (180, 120):
+        frames = video.frames([frame])
+        assert oracle.bar_number(frames.data[0]) == frame
+        assert frames.stats.bytes_read < size / 3
+
+
 def test_compact_sample_sizes_are_read_from_the_tables():
     def compact(stbl):
         sizes = dict(boxes(stbl))[b"stsz"]

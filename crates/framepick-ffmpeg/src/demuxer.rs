@@ -89,6 +89,12 @@ impl<I: Input> Demuxer<I> {
             // FFmpeg's guesses at missing times would pass for facts.
             _ => sys::AVFMT_FLAG_NOFILLIN,
         };
+        if demuxer.format() == "jpeg_pipe" {
+            // Left alone, its first read takes the whole file.
+            let (own, name) = (demuxer.raw().priv_data, c"frame_size".as_ptr());
+            // SAFETY: this demuxer's private data has options, and is owned by the context.
+            Error::check(unsafe { sys::av_opt_set_int(own, name, 32 << 10, 0) })?;
+        }
         Ok(demuxer)
     }
 

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::source::Bytes;
 
 pub(super) const SMALLEST_READ: usize = 32 << 10;
-/// Two blocks of this size stay in a core's cache during a scan.
+/// A few blocks of this size stay in a core's cache during a scan.
 const LARGEST_READ: usize = 256 << 10;
 
 /// Bytes held in memory, with their place in the source.
@@ -50,8 +50,8 @@ pub(crate) struct Reader {
     pub failure: Failure,
     /// Served in place of the source's own bytes. A fragmented one's media are served as zeros.
     pub movie: Option<Arc<Movie>>,
-    /// The latest block, then the one before.
-    blocks: [Block; 2],
+    /// The one used last comes first. A scan looks behind its demuxer, so two would not do.
+    blocks: [Block; 3],
 }
 
 impl Reader {
@@ -89,18 +89,22 @@ impl Reader {
     /// At least one byte from `offset`. A new read stops short of `end`.
     fn bytes_from(&mut self, offset: u64, end: u64) -> Result<&[u8]> {
         if let Some(at) = self.blocks.iter().position(|block| block.holds(offset)) {
-            return Ok(self.blocks[at].from(offset));
+            self.blocks[..=at].rotate_right(1);
+            return Ok(self.blocks[0].from(offset));
         }
         self.control.check()?;
-        let latest = &self.blocks[0];
+        let before = self.blocks.iter().find(|block| block.end() == offset);
         // A remote source reads ahead by itself, so there larger blocks would only read too far.
-        let size = if offset == latest.end() && !self.bytes.is_remote() {
-            latest.data.len() * 2
-        } else {
-            0
-        };
+        let size = before
+            .filter(|_| !self.bytes.is_remote())
+            .map_or(0, |block| block.data.len() * 2);
+        let held = self
+            .blocks
+            .iter()
+            .filter(|block| block.start > offset && !block.data.is_empty());
+        let end = held.fold(end, |end, block| end.min(block.start));
         let size = (size.clamp(SMALLEST_READ, LARGEST_READ) as u64).min(end - offset);
-        self.blocks.swap(0, 1);
+        self.blocks.rotate_right(1);
         let block = &mut self.blocks[0];
         block.start = offset;
         block.data.resize(size as usize, 0);

@@ -18,6 +18,13 @@ pub(super) struct Relocator {
     open: Option<(Demux, PacketNo)>,
 }
 
+impl Container {
+    /// Whether a demuxer can find its way from the position of any packet.
+    pub(crate) fn can_enter_anywhere(&self) -> bool {
+        self.scatters_packets() || self.format == "asf"
+    }
+}
+
 impl Relocator {
     /// A demuxer that has just given `packet`.
     pub(super) fn past(
@@ -56,14 +63,16 @@ impl Relocator {
         }
         let next = open.as_ref().map_or(PacketNo(0), |(_, next)| *next);
         let is_near = next <= packet && packet.0 - next.0 <= NEAR_PACKETS;
-        if !is_near && container.scatters_packets() && list.access == Access::Demuxed {
-            let mut demux = open
-                .take()
-                .map_or_else(|| container.demux(control), |(demux, _)| Ok(demux))?;
+        if !is_near && container.can_enter_anywhere() && list.access == Access::Demuxed {
+            let mut spare = open.take().map(|(demux, _)| demux);
             for lead_in in LEAD_INS {
+                // After a seek, ASF's demuxer would go on with the packet that it was in.
+                let used = spare.filter(|_| container.format != "asf");
+                let mut demux = used.map_or_else(|| container.demux(control), Ok)?;
                 if seek_and_append(&mut demux, &list.records, packet, lead_in, into)? {
                     return Ok(demux);
                 }
+                spare = Some(demux);
             }
         }
         if let Some((mut demux, next)) = open.filter(|(_, next)| *next <= packet)

@@ -21,7 +21,7 @@ impl Container {
         packet: PacketNo,
         control: &Control,
     ) -> Result<Option<Demux>> {
-        if self.scatters_packets() {
+        if self.can_enter_anywhere() {
             return Relocator::past(self, list, PacketNo(packet.0 - 1), control).map(Some);
         }
         let record = list.records[packet.at()];
