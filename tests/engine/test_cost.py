@@ -27,8 +27,7 @@ SLOW = {
     "film grain in SEI messages": ["hevc_aom_grain.hevc"],
     "edits that jump between open groups": ["h264_open_gop_edits.mp4", "hevc_open_gop_edits.mov"],
 }
-READS_ON = ["mjpeg_raw.mjpeg", "wmv1.wmv", "wmv2.wmv", "plain_vp8.ogv"]
-SCANS_TWICE = [".avi"]
+READS_ON = ["plain_vp8.ogv"]
 NAMES = [
     name
     for name in (*corpus.RECIPES, *corpus.REAL)
@@ -55,7 +54,7 @@ def test_opening_decodes_only_the_groups_around_an_oddity(name):
         _, longest = group_lengths(path, len(video))
         assert video.stats.pictures_decoded <= 5 * longest
         assert video.stats.fallbacks or "starts_on_cra" in name or "before_idr" in name
-    elif path.suffix not in SCANS_TWICE and name not in READS_ON:
+    elif name not in READS_ON:
         assert video.stats.bytes_read <= 1.5 * path.stat().st_size + BLOCKS
 
 
