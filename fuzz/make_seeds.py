@@ -5,12 +5,14 @@ It needs tests/ on PYTHONPATH.
 """
 
 import json
+import struct
 import subprocess
 import tempfile
 import zlib
 from pathlib import Path
 
 import corpus
+from corpus.patches import box, edit_box
 
 CORPUS = Path(__file__).parent / "corpus"
 SEPARATOR = b"<packet>"  # As in src/lib.rs.
@@ -94,8 +96,9 @@ def index_seed(path: Path) -> bytes:
     return zlib.decompress(saved.read_bytes()[10:-8], wbits=-15)
 
 
-def box(kind: bytes, body: bytes) -> bytes:
-    return (len(body) + 8).to_bytes(4, "big") + kind + body
+def with_aperture(descriptions: bytes) -> bytes:
+    clap = box(b"clap", struct.pack(">8i", 12, 1, 10, 1, 1, 2, -1, 2))
+    return descriptions[:8] + box(descriptions[12:16], descriptions[16:] + clap)
 
 
 def compressed(mp4: bytes) -> bytes:
@@ -126,6 +129,9 @@ def main() -> None:
         for name, options in CONTAINERS.items():
             encode(options, Path(scratch) / name)
             save("container", name, (Path(scratch) / name).read_bytes())
+        encode(f"-s 16x16 {X264}", path)
+        edit_box("moov/trak/mdia/minf/stbl/stsd", with_aperture)(path)
+        save("container", "aperture", path.read_bytes())
     for target, name in WRITTEN.items():
         save(target, "written", stream_seed(corpus.path(name)))
     save("container", "vc1", corpus.path("vc1.vc1").read_bytes()[:2000])
