@@ -143,7 +143,7 @@ impl Packets {
         let mut phases = schedule(loads, threads);
         // Such a demuxer can only go back by starting again.
         let is_forward_only =
-            self.map.packets.access == Access::Demuxed && !self.container.scatters_packets();
+            self.map.packets.access == Access::Demuxed && !self.container.can_enter_anywhere();
         for phase in &mut phases {
             let wide = phase.lanes.iter().filter(|&&threads| threads > 1).count();
             if is_forward_only || phase.runs.len() > PLENTY_OF_RUNS * phase.lanes.len() {
