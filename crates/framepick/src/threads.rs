@@ -131,27 +131,27 @@ fn named() -> thread::Builder {
 type Task = Box<dyn FnOnce() + Send>;
 
 /// Background threads that take tasks in order. Dropping it waits for the tasks given so far.
-pub(crate) struct Crew {
+pub(crate) struct Workers {
     tasks: Option<Sender<Task>>,
     threads: Vec<JoinHandle<()>>,
 }
 
-impl Crew {
+impl Workers {
     pub(crate) fn new(size: usize) -> Result<Self> {
         let (tasks, queue) = mpsc::channel::<Task>();
         let queue = Arc::new(Mutex::new(queue));
-        let mut crew = Self {
+        let mut workers = Self {
             tasks: Some(tasks),
             threads: Vec::new(),
         };
         for _ in 0..size {
             let queue = queue.clone();
             let next_task = move || lock(&queue).recv().ok();
-            crew.threads.push(
+            workers.threads.push(
                 named().spawn(move || std::iter::from_fn(next_task).for_each(|task| task()))?,
             );
         }
-        Ok(crew)
+        Ok(workers)
     }
 
     pub(crate) fn submit(&self, task: impl FnOnce() + Send + 'static) {
@@ -162,7 +162,7 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for Workers {
     fn drop(&mut self) {
         self.tasks = None;
         for thread in self.threads.drain(..) {

@@ -343,7 +343,7 @@ impl Packets {
         let (map, mut ladder) = (&self.map, Ladder::new(self));
         let (mut has_picture, mut frames) = (BTreeMap::new(), frames.to_vec());
         frames.sort_unstable();
-        for frame in frames {
+        for &frame in &frames {
             // From its entry point on, and then group by group backwards until a picture is met.
             let mut end = map.frames.len();
             let mut unsettled = Some(frame).filter(|frame| !has_picture.contains_key(frame));
@@ -369,6 +369,8 @@ impl Packets {
                 end = start;
             }
         }
+        // Otherwise a source that changes between reads could have a request repeated for ever.
+        has_picture.extend(frames.into_iter().map(|frame| (frame, false)));
         let lost = has_picture.iter().filter(|(_, is_sound)| !**is_sound);
         self.lost.rcu(|known| {
             known

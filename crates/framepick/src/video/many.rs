@@ -14,7 +14,7 @@ use crate::frames::Frames;
 use crate::options::Options;
 use crate::select::Selection;
 use crate::source::Source;
-use crate::threads::{Crew, ForkGuard, ThreadCap, receive};
+use crate::threads::{ForkGuard, ThreadCap, Workers, receive};
 
 /// Videos in hand for each thread. More than one, so that a slow video does not idle the others.
 const VIDEOS_PER_THREAD: usize = 2;
@@ -83,7 +83,7 @@ impl Job {
 struct Pool {
     results: VecDeque<Receiver<Result<Frames>>>,
     abandoned: Arc<Abandoned>,
-    crew: Crew,
+    workers: Workers,
     threads: usize,
     /// More than one when there are fewer videos than threads.
     threads_per_video: usize,
@@ -114,7 +114,7 @@ impl Pool {
             observer: Some(abandoned.clone()),
             ..job.options.clone()
         };
-        self.crew.submit(move || {
+        self.workers.submit(move || {
             if !abandoned.interrupted() {
                 let _ = sender.send(job.read(source, options));
             }
@@ -154,11 +154,11 @@ impl SampleMany {
             let first: Vec<_> = std::iter::once(first)
                 .chain(self.sources.by_ref().take(threads - 1))
                 .collect();
-            let (crew, threads_per_video) = (Crew::new(first.len())?, threads / first.len());
+            let (workers, threads_per_video) = (Workers::new(first.len())?, threads / first.len());
             let pool = self.pool.slot().insert(Pool {
                 results: VecDeque::new(),
                 abandoned: Arc::default(),
-                crew,
+                workers,
                 threads,
                 threads_per_video,
             });

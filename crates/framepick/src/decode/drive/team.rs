@@ -9,7 +9,7 @@ use crate::control::Control;
 use crate::decode::{Ladder, Packets, Shown, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::Run;
-use crate::threads::{Crew, Pool, ThreadCap};
+use crate::threads::{Pool, ThreadCap, Workers};
 
 /// Finished frames are held up to this much for each thread.
 const RESULT_BYTES_PER_THREAD: usize = 64 << 20;
@@ -85,7 +85,7 @@ pub(super) struct Team<T> {
     begun: VecDeque<Vec<usize>>,
     has_current: bool,
     ladders: Arc<Pool<Ladder>>,
-    crew: Crew,
+    workers: Workers,
 }
 
 impl<T: Send + 'static> Team<T> {
@@ -98,7 +98,7 @@ impl<T: Send + 'static> Team<T> {
             begun: VecDeque::new(),
             has_current: false,
             ladders: Arc::new(Pool::new()),
-            crew: Crew::new(shape.lanes)?,
+            workers: Workers::new(shape.lanes)?,
         })
     }
 
@@ -136,7 +136,7 @@ impl<T: Send + 'static> Team<T> {
             self.ladders.clone(),
         );
         let (shape, queue) = (self.shape, self.backlog.add_queue());
-        self.crew.submit(move || {
+        self.workers.submit(move || {
             let mut ladder = ladders
                 .take(|_| true)
                 .unwrap_or_else(|| Ladder::new(&stream));
