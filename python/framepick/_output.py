@@ -47,6 +47,9 @@ class Table:
 class Swscale:
     """The TorchCodec stand-in's `resampler`: libswscale's bilinear filter on its own RGB."""
 
+    bt709: bool = False
+    """Whether the filter works in BT.709's YUV, not in BT.601's."""
+
 
 class Window(NamedTuple):
     """An adapter's `center_crop`: any part of the resized frame."""
@@ -98,7 +101,7 @@ class _Checked:
     dtype: str | None = None
     layout: str | None = None
     tone_map: bool = False
-    swscale: bool = False
+    swscale: bool | None = None
 
 
 _CONVERSION_NAMES = tuple(Conversion.__annotations__)
@@ -153,7 +156,7 @@ def _check(name: str, value: Any) -> tuple[str, Any]:
         case "patches", Patches():
             return name, _counts(value)
         case "resampler", Swscale():
-            return "swscale", True
+            return "swscale", value.bt709
         case "tone_map", np.bool_():
             return name, bool(value)
         case "dtype", _:

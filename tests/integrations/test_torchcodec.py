@@ -149,7 +149,9 @@ class Thumbnail(v2.Resize):
     "transforms",
     [
         [],
+        [v2.Resize((64, 96))],
         [v2.Resize((64, 97))],
+        [v2.Resize((64, 96)), v2.CenterCrop((32, 32))],
         [Thumbnail((201, 333))],
         [v2.CenterCrop((51, 77))],
         [v2.Resize((90, 120)), v2.CenterCrop((61, 61))],

@@ -11,6 +11,8 @@ use crate::{Error, Picture, Rows, sys};
 const BICUBIC: c_int = 4;
 /// `SWS_BILINEAR`.
 const BILINEAR: c_int = 2;
+/// `SWS_CS_ITU709`.
+const ITU709: c_int = 1;
 /// Neutral contrast and saturation, in 16.16 fixed point.
 const UNITY: c_int = 1 << 16;
 /// libswscale's vector code writes whole blocks, which can reach past the end of a row.
@@ -213,11 +215,13 @@ impl Scaler {
 
 impl Picture {
     /// Unpadded pixels of one height and width, brought to another by libswscale's bilinear filter.
+    /// That works in YUV, with BT.601's matrix unless `bt709` is set.
     pub fn resized(
         pixels: &[u8],
         packing: Packing,
         from: (usize, usize),
         to: (usize, usize),
+        bt709: bool,
     ) -> Result<Self, Error> {
         let side = |pixels: usize| c_int::try_from(pixels).map_err(|_| Error::INVALID_DATA);
         let describe =
@@ -234,6 +238,13 @@ impl Picture {
             padded(from)?,
             padded(to)?,
         );
+        if bt709 {
+            // SAFETY: the context is valid, and the table is libswscale's own. RGB has no range.
+            Error::check(unsafe {
+                let (context, table) = (context.0.as_ptr(), sys::sws_getCoefficients(ITU709));
+                sys::sws_setColorspaceDetails(context, table, 0, table, 0, 0, UNITY, UNITY)
+            })?;
+        }
         // SAFETY: the source has `height` initialised rows, and both frames are new and suit the
         // context.
         unsafe {

@@ -25,7 +25,7 @@ struct Checked {
     dtype: Option<String>,
     layout: Option<String>,
     tone_map: bool,
-    swscale: bool,
+    swscale: Option<bool>,
 }
 
 fn crop((top, left, height, width): Rectangle) -> Crop {
@@ -67,8 +67,8 @@ impl Checked {
             name.map_or(Ok(()), |name| output.choose(choice, &name))?;
         }
         output.tone_map = self.tone_map;
-        if self.swscale {
-            output.resampler = Resampler::Swscale;
+        if let Some(bt709) = self.swscale {
+            output.resampler = Resampler::Swscale { bt709 };
         }
         output.check()?;
         Ok(output)

@@ -115,7 +115,7 @@ class VideoDecoder:
         if output_dtype == torch.float32 or (output_dtype == "auto" and facts.bit_depth > 8):
             self._output = {"dtype": "float32", "resampler": Swscale()}
         if transforms:
-            self._output |= _combine(transforms, facts.height, facts.width)
+            self._output |= _combine(transforms, facts)
 
     def __len__(self) -> int:
         return len(self._video)

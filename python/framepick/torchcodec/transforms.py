@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .._output import Conversion, Swscale, Window
+from .._results import Metadata
 
 __all__ = ["CenterCrop", "DecoderTransform", "RandomCrop", "Resize"]
 
@@ -37,9 +38,9 @@ class RandomCrop(DecoderTransform):
     """Keeps (height, width) at a place drawn once per decoder, from torch's generator."""
 
 
-def _combine(transforms: Sequence[Any], height: int, width: int) -> Conversion:
+def _combine(transforms: Sequence[Any], facts: Metadata) -> Conversion:
     """A chain of transforms, as a crop, a resize and a crop of the result."""
-    whole = box = Window(0, 0, height, width)
+    whole = box = Window(0, 0, facts.height, facts.width)
     output: Conversion = {}
     for transform in transforms:
         kind = _kind_of(transform)
@@ -49,7 +50,10 @@ def _combine(transforms: Sequence[Any], height: int, width: int) -> Conversion:
         elif output:
             raise NotImplementedError("framepick takes at most one Resize")
         else:
-            output = {"crop": None if box == whole else box, "size": size, "resampler": Swscale()}
+            # TorchCodec sets libswscale up itself in this case, and otherwise has a filter do it.
+            alone = len(transforms) == 1 and not facts.rotation
+            resampler = Swscale(bt709=alone and facts.width % 32 == size[1] % 32 == 0)
+            output = {"crop": None if box == whole else box, "size": size, "resampler": resampler}
             whole = box = Window(0, 0, *size)
     if box == whole:
         return output

@@ -112,12 +112,12 @@ impl Converter {
         match (&recipe.route, recipe.dtype()) {
             (Route::Raw, Dtype::U8) => raw::render::<u8>(job, &mut self.raw, renderer, into),
             (Route::Raw, _) => raw::render::<u16>(job, &mut self.raw, renderer, into),
-            (Route::Twice(first), Dtype::U8) => {
-                self.swscale.render_twice::<u8>(first, job, renderer, into)
-            }
-            (Route::Twice(first), _) => {
-                self.swscale.render_twice::<u16>(first, job, renderer, into)
-            }
+            (Route::Twice(first, bt709), Dtype::U8) => self
+                .swscale
+                .render_twice::<u8>(first, *bt709, job, renderer, into),
+            (Route::Twice(first, bt709), _) => self
+                .swscale
+                .render_twice::<u16>(first, *bt709, job, renderer, into),
             (Route::Usual, _) => {
                 let direct = job
                     .may_go_direct(&mut self.proofs)

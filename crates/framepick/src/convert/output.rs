@@ -161,7 +161,10 @@ pub enum Resampler {
     Pillow,
     /// For the TorchCodec stand-in: libswscale's bilinear filter, on its own RGB of 8 or 16 bits.
     #[doc(hidden)]
-    Swscale,
+    Swscale {
+        /// Whether it filters by way of BT.709's YUV, not its default BT.601's, which rounds apart.
+        bt709: bool,
+    },
 }
 
 /// A kind of 16-bit float. Values are those of [`Dtype::F32`], rounded to the nearest.

@@ -86,8 +86,8 @@ pub(super) enum Order {
 pub(super) enum Route {
     Usual,
     Raw,
-    /// Through the frame of this recipe, resized by libswscale.
-    Twice(Box<Recipe>),
+    /// Through the frame of this recipe, resized by libswscale; if true, by way of BT.709.
+    Twice(Box<Recipe>, bool),
 }
 
 /// How each picture of one stream becomes a returned frame.
@@ -129,7 +129,7 @@ impl Recipe {
         let window = size::window(output, resized)?;
         let order = order(output, window)?;
 
-        if output.resampler == Resampler::Swscale {
+        if matches!(output.resampler, Resampler::Swscale { .. }) {
             return Self::twice(output, geometry, resized, window);
         }
 
@@ -225,8 +225,9 @@ impl Recipe {
             resampler: Resampler::Fast,
             ..output.clone()
         };
+        let bt709 = output.resampler == Resampler::Swscale { bt709: true };
         Ok(Self {
-            route: Route::Twice(Box::new(Self::new(&first, geometry)?)),
+            route: Route::Twice(Box::new(Self::new(&first, geometry)?), bt709),
             ..Self::new(
                 &second,
                 Geometry {

@@ -27,6 +27,7 @@ impl Swscale {
     pub(super) fn render_twice<T: Sample>(
         &mut self,
         first: &Recipe,
+        bt709: bool,
         job: &Job,
         renderer: &mut Renderer,
         place: &mut Place,
@@ -52,7 +53,7 @@ impl Swscale {
             Packing::Rgb16
         };
         let size = (job.recipe.y.whole, job.recipe.x.whole);
-        let picture = &Picture::resized(full_size, packing, first.size, size)?;
+        let picture = &Picture::resized(full_size, packing, first.size, size, bt709)?;
         self.full_size = scratch;
         self.render::<T>(&Job::new(job.recipe, picture, None)?, renderer, place)
     }
