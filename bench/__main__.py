@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import chart, conversion, long_videos, pims_open, report, rivals, sampling, scoreboard
+from . import chart, conversion, long_videos, pims_open, report, rivals, sampling, scoreboard, sound
 from .clips import CLIPS
 
 ROOT = Path(__file__).parent.parent
@@ -23,6 +23,7 @@ SECTIONS = {
     "builds": sampling.builds,
     "resizing": conversion.resizing,
     "depth": conversion.depth,
+    "sound": sound.sound,
     "floor": sampling.floor,
     "slack": sampling.slack,
     "ten-hours": long_videos.ten_hours,

@@ -22,7 +22,7 @@ from servers.nginx import Nginx
 COMMAND = [sys.executable, "-m", "framepick"]
 # Tests change folder, where a relative PYTHONPATH would no longer find the package.
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(framepick.__file__).parents[1])}
-SUBCOMMANDS = ["info", "sample", "sheet", "plan", "index", "verify", "completions"]
+SUBCOMMANDS = ["info", "sample", "sheet", "audio", "plan", "index", "verify", "completions"]
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -206,7 +206,8 @@ def test_the_examples_run(encode, tmp_path, page):
     else:
         examples = run(f"{page} --help").stdout.split("Examples:\n")[1].split("\n\n")[0]
     assert examples.count("framepick") >= 2
-    shutil.copy(encode("talk.mp4", H264, src=source(140, rate="2")), "talk.mp4")
+    inputs = source(140, rate="2") + " -f lavfi -i sine=r=8000:d=12"
+    shutil.copy(encode("talk.mp4", H264, src=inputs), "talk.mp4")
     (tmp_path / ".config/fish/completions").mkdir(parents=True)
     script = f'framepick() {{ {shlex.join(COMMAND)} "$@"; }}\nHOME=$PWD\n{examples}'
     script = script.replace("python3", shlex.quote(sys.executable))

@@ -28,7 +28,7 @@ def script_of(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, encode, tmp_path, monkeypatch):
-    pictures = "-f lavfi -i testsrc2=320x180:rate=30:duration=12"
+    pictures = "-f lavfi -i testsrc2=320x180:rate=30:duration=12 -f lavfi -i sine=duration=12"
     talk = encode("talk.mp4", "-c:v libx264 -preset veryfast -g 60", src=pictures)
     (tmp_path / "day1").mkdir()
     for name in ["talk.mp4", "day1/take1.mp4", "day1/take2.mp4", "day1/take10.mp4"]:

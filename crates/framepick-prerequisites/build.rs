@@ -8,10 +8,11 @@ On Debian 12, Ubuntu 24.04 or later, run:
 For an FFmpeg installed elsewhere, set PKG_CONFIG_PATH. The wheel needs none of this.";
 
 /// Each library's version in FFmpeg 5.1.
-const LIBRARIES: [(&str, &str); 4] = [
+const LIBRARIES: [(&str, &str); 5] = [
     ("libavutil", "57.28"),
     ("libavcodec", "59.37"),
     ("libavformat", "59.27"),
+    ("libswresample", "4.7"),
     ("libswscale", "6.7"),
 ];
 

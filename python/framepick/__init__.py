@@ -5,6 +5,7 @@ with framepick.open("talk.mp4") as video:
     last = video[-1]
 """
 
+from ._audio import Audio, Track
 from ._cache import VideoCache
 from ._concat import Concat, concat
 from ._errors import (
@@ -25,6 +26,7 @@ from ._results import Frames, Metadata, Plan, Run, Stats, Verification
 from ._video import Video, open
 
 __all__ = [
+    "Audio",
     "CancelledError",
     "Concat",
     "DamageWarning",
@@ -42,6 +44,7 @@ __all__ = [
     "Run",
     "StaleIndexError",
     "Stats",
+    "Track",
     "Verification",
     "Video",
     "VideoCache",

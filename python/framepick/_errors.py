@@ -30,14 +30,18 @@ class CancelledError(Error):
 
 
 class DamageWarning(UserWarning):
-    """A returned frame was concealed or replaced. Given once per video."""
+    """A frame was concealed or replaced, or sound silenced. Given once per video for each."""
 
 
 def warn_of_damage(name: str, frame: int) -> None:
+    message = f"{name}: the video is damaged at frame {frame}; Frames.damaged flags each such frame"
+    warn_at_caller(message)
+
+
+def warn_at_caller(message: str) -> None:
     """Warns at the first line outside this package, however deep the call is."""
     level = 1
     caller: FrameType | None = sys._getframe()
     while caller and caller.f_globals.get("__name__", "").startswith("framepick."):
         caller, level = caller.f_back, level + 1
-    message = f"{name}: the video is damaged at frame {frame}; Frames.damaged flags each such frame"
     warnings.warn(message, DamageWarning, stacklevel=level)

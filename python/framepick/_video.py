@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from . import _native
+from ._audio import Audio, Listener, Track, form
 from ._index import Index
 from ._loans import Loans
-from ._numbers import Indices, Time
+from ._numbers import Indices, Time, time, times
 from ._options import Cancel, Geometry, IndexLike, Limits, OnDamage, Progress, Seek, open_options
 from ._reader import Reader
 from ._results import Plan, Run, Verification
@@ -63,6 +67,7 @@ class Video(Reader):
         options = open_options(**settings, index=index, progress=progress, lend=loans.lend)
         native_source, self._reopenable = describe(source, storage_options, loans.lend)
         self._storage_options = dict(storage_options or {})
+        self._listener = Listener(native_source.name)
         super().__init__(native_source.name, settings, loans)
         try:
             self._handle = _native.Video(native_source, options)
@@ -74,6 +79,50 @@ class Video(Reader):
     def index(self) -> Index:
         """The index, to save or to send with the video."""
         return Index._wrap(self._handle.index())
+
+    @property
+    def tracks(self) -> list[Track]:
+        """Every stream in the file."""
+        return [Track(**track) for track in self._handle.tracks()]
+
+    def audio(
+        self,
+        start: Time | None = None,
+        end: Time | None = None,
+        *,
+        sample_rate: int | None = None,
+        channels: int | None = None,
+        stream: int | None = None,
+        timeout: Time | None = None,
+        cancel: Cancel | None = None,
+    ) -> Audio:
+        """The sound between two times on the frames' clock, with silence where there is none.
+
+        By default it spans the video, and has the main sound track's own rate and channels.
+        """
+        first = 0.0 if start is None else time(start, "start")
+        last = None if end is None else time(end, "end")
+        clips = self._engine(timeout, cancel).audio(
+            first, last, form(sample_rate, channels, stream)
+        )
+        return self._listener.audio(clips, first)
+
+    def audio_clips(
+        self,
+        starts: Iterable[Time],
+        duration: Time,
+        *,
+        sample_rate: int | None = None,
+        channels: int | None = None,
+        stream: int | None = None,
+        timeout: Time | None = None,
+        cancel: Cancel | None = None,
+    ) -> Audio:
+        """`duration` seconds of sound from each start, shaped (clip, channel, sample)."""
+        (firsts, _), seconds = times(starts, len(self)), time(duration, "duration")
+        engine = self._engine(timeout, cancel)
+        clips = engine.audio_clips(firsts, seconds, form(sample_rate, channels, stream))
+        return self._listener.audio(clips, np.array(firsts, np.float64))
 
     def plan(
         self, indices: Indices, *, timeout: Time | None = None, cancel: Cancel | None = None

@@ -118,9 +118,8 @@ def test_fault_tolerance(corpus):
 
 
 def test_what_is_not_supported_says_so(path):
-    for reader in (ours.AudioReader, ours.AVReader, ours.VideoLoader):
-        with pytest.raises(NotImplementedError, match="framepick"):
-            reader(path)
+    with pytest.raises(NotImplementedError, match="framepick"):
+        ours.VideoLoader(path)
 
 
 def test_pickles_and_needs_neither_decord_nor_torch(path):

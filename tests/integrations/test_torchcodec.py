@@ -217,8 +217,6 @@ def test_same_sources_and_exceptions(library, path, encode):
 def test_what_is_not_supported_says_so(path):
     with pytest.raises(NotImplementedError, match="CPU"):
         ours.VideoDecoder(path, device="cuda")
-    with pytest.raises(NotImplementedError, match="audio"):
-        ours.decoders.AudioDecoder(path)
 
 
 def test_pickles_and_needs_no_torchcodec(path):

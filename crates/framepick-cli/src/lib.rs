@@ -15,6 +15,7 @@ mod shaping;
 mod signals;
 mod staging;
 mod videos;
+mod wav;
 
 use std::ffi::OsString;
 

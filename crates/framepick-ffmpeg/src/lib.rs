@@ -14,6 +14,7 @@ mod picture;
 mod retouch;
 mod samples;
 mod scaler;
+mod sound;
 mod stream;
 
 use std::ffi::{CStr, c_char};
@@ -26,10 +27,12 @@ pub use error::Error;
 use ffmpeg_sys_the_third as sys;
 pub use format::InputFormat;
 pub use input::Input;
+pub use log::demuxer_errors;
 pub use packet::{Packet, SideData, SideDataKind};
 pub use picture::{Picture, Plane, bit_depth_of};
 pub use samples::{Components, Rows, SampleModel};
 pub use scaler::{Packing, Scaler};
+pub use sound::{Mix, Resampler, Samples, SoundDecoder, SoundFormat};
 pub use stream::Stream;
 
 /// The version of the FFmpeg in use.

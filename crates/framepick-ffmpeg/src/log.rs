@@ -1,5 +1,6 @@
-//! FFmpeg's process-wide log: kept quiet, and watched for concealment.
+//! FFmpeg's process-wide log: kept quiet, and watched for damage.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 use crate::{decoder, sys};
@@ -15,6 +16,16 @@ const DAMAGE_MESSAGES: [&[u8]; 4] = [
 ];
 /// Microsoft's MPEG-4 then keeps the rounding rule of an earlier keyframe.
 const INHERITANCE_MESSAGE: &[u8] = b"I-frame too long";
+
+thread_local! {
+    static DEMUXER_ERRORS: Cell<u32> = const { Cell::new(0) };
+}
+
+/// A count that changes whenever a demuxer on this thread logs an error. That is the only sign
+/// that one has skipped damage.
+pub fn demuxer_errors() -> u32 {
+    DEMUXER_ERRORS.get()
+}
 
 /// Called before each use of FFmpeg, since another library may have replaced the callback.
 pub(crate) fn install() {
@@ -34,12 +45,16 @@ unsafe extern "C" fn listen<Arguments>(
     }
     // SAFETY: FFmpeg passes a terminated format, and a context that begins with its class.
     unsafe {
+        let class = *context.cast::<*const sys::AVClass>();
+        if level <= sys::AV_LOG_ERROR && class == sys::avformat_get_class() {
+            DEMUXER_ERRORS.set(DEMUXER_ERRORS.get().wrapping_add(1));
+        }
         let message = CStr::from_ptr(format).to_bytes();
         let is_damage = DAMAGE_MESSAGES
             .iter()
             .any(|start| message.starts_with(start));
         if (is_damage || message.starts_with(INHERITANCE_MESSAGE))
-            && *context.cast::<*const sys::AVClass>() == sys::avcodec_get_class()
+            && class == sys::avcodec_get_class()
         {
             decoder::note_message(context.cast(), is_damage);
         }

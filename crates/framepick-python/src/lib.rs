@@ -13,6 +13,7 @@ mod index;
 mod iterators;
 mod output;
 mod results;
+mod sound;
 mod source;
 mod video;
 
@@ -66,6 +67,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<index::Index>()?;
     module.add_class::<iterators::FrameIter>()?;
     module.add_class::<iterators::SampleMany>()?;
+    module.add_class::<sound::SoundFile>()?;
     module.add_class::<source::Source>()?;
     module.add_class::<video::Video>()
 }

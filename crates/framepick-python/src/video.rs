@@ -14,6 +14,7 @@ use crate::index::Index;
 use crate::iterators::FrameIter;
 use crate::output::Output;
 use crate::results::{self, Array, Batch, Info, Stats};
+use crate::sound::{self, Clips, Form};
 use crate::source::Source;
 
 #[derive(Clone)]
@@ -256,6 +257,35 @@ impl Video {
 
     fn verify<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         results::verification(py, &self.work(py, |video| video.verify())?)
+    }
+
+    fn tracks<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let tracks = self.work(py, |video| video.tracks())?;
+        Ok(pythonize::pythonize(py, &tracks)?)
+    }
+
+    fn audio<'py>(
+        &self,
+        py: Python<'py>,
+        start: f64,
+        end: Option<f64>,
+        form: Form,
+    ) -> PyResult<Clips<'py>> {
+        let audio = self.work(py, |video| video.audio(Some(start), end, &form.into()))?;
+        sound::clips(py, audio)
+    }
+
+    fn audio_clips<'py>(
+        &self,
+        py: Python<'py>,
+        starts: Vec<f64>,
+        duration: f64,
+        form: Form,
+    ) -> PyResult<Clips<'py>> {
+        let audio = self.work(py, |video| {
+            video.audio_clips(&starts, duration, &form.into())
+        })?;
+        sound::clips(py, audio)
     }
 
     fn check_open(&self, py: Python<'_>) -> PyResult<()> {

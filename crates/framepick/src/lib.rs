@@ -40,6 +40,7 @@ mod options;
 mod pixels;
 mod plan;
 mod select;
+mod sound;
 mod source;
 mod spelling;
 mod threads;
@@ -59,6 +60,9 @@ pub use limits::Limits;
 pub use options::{IndexSource, OnDamage, Options};
 pub use pixels::Pixels;
 pub use select::{Clips, Rule, Sample, Selection, Short, Slice, Times, parse_time};
+pub use sound::{Audio, AudioOptions, Track};
+#[doc(hidden)]
+pub use sound::{SoundFacts, SoundFile};
 pub use source::Source;
 pub use spelling::Spelled;
 pub use video::{

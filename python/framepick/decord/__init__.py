@@ -1,9 +1,10 @@
-"""decord's video reading, done by framepick: `from framepick import decord`."""
+"""decord's readers, done by framepick: `from framepick import decord`."""
 
 from typing import NoReturn
 
 from . import bridge
 from ._array import NDArray, cpu, gpu
+from ._audio import AudioReader, AVReader
 from ._reader import DECORDError, DECORDLimitReachedError, VideoReader
 
 __all__ = [
@@ -18,16 +19,6 @@ __all__ = [
     "cpu",
     "gpu",
 ]
-
-
-def AudioReader(*args: object, **kwargs: object) -> NoReturn:
-    """Not supported."""
-    raise NotImplementedError("framepick does not decode audio")
-
-
-def AVReader(*args: object, **kwargs: object) -> NoReturn:
-    """Not supported."""
-    raise NotImplementedError("framepick does not decode audio; VideoReader reads the pictures")
 
 
 def VideoLoader(*args: object, **kwargs: object) -> NoReturn:

@@ -30,20 +30,19 @@ def gpu(dev_id: int = 0) -> Context:
 
 
 class NDArray:
-    """Frames, as the native bridge returns them."""
+    """Frames or sound, as the native bridge returns them."""
 
-    dtype = "uint8"
     ctx = context = cpu()
 
     def __init__(
-        self, data: npt.NDArray[np.uint8], decode_again: Callable[[], npt.NDArray[np.uint8]]
+        self, data: npt.NDArray[Any], decode_again: Callable[[], npt.NDArray[Any]]
     ) -> None:
-        self.shape = data.shape
+        self.shape, self.dtype = data.shape, data.dtype.name
         self._unclaimed = [data]
         self._decode_again = decode_again
-        self._kept: npt.NDArray[np.uint8] | None = None
+        self._kept: npt.NDArray[Any] | None = None
 
-    def asnumpy(self) -> npt.NDArray[np.uint8]:
+    def asnumpy(self) -> npt.NDArray[Any]:
         """An array of the caller's own."""
         # Nearly always this is called once, so the first caller gets the frames without a copy.
         try:

@@ -53,8 +53,7 @@ class VideoReader:
         num_threads: int = 0,
         fault_tol: float = -1,
     ) -> None:
-        if not repr(ctx).startswith("cpu("):  # Which lets decord's own cpu() through too.
-            raise DECORDError(f"framepick decodes on the CPU only, not on {ctx!r}")
+        check_device(ctx)
         threads = num_threads if num_threads > 0 else None
         with raising(DECORDError):
             self._video = Video(
@@ -148,12 +147,7 @@ class VideoReader:
         return np.stack([starts, starts + self._video.durations], axis=1).astype(np.float32)
 
     def _checked(self, indices: npt.ArrayLike) -> npt.NDArray[np.int64]:
-        # decord truncates floats, and its users pass np.linspace's.
-        numbers = np.asarray(indices).astype(np.int64)
-        outside = numbers[(numbers < -len(self)) | (numbers >= len(self))]
-        if outside.size:
-            raise IndexError(f"frame {outside[0]} is outside the video's {len(self)} frames")
-        return np.where(numbers < 0, numbers + len(self), numbers)
+        return checked(indices, len(self), "frame")
 
     def _decode(self, numbers: npt.NDArray[np.int64]) -> npt.NDArray[np.uint8]:
         with raising(DECORDError):
@@ -173,7 +167,21 @@ class VideoReader:
         return frames.data
 
 
-def _bridged(data: npt.NDArray[np.uint8], again: Callable[[], npt.NDArray[np.uint8]]) -> Any:
+def check_device(ctx: Context) -> None:
+    if not repr(ctx).startswith("cpu("):  # Which lets decord's own cpu() through too.
+        raise DECORDError(f"framepick decodes on the CPU only, not on {ctx!r}")
+
+
+def checked(indices: npt.ArrayLike, count: int, unit: str) -> npt.NDArray[np.int64]:
+    # decord truncates floats, and its users pass np.linspace's.
+    numbers = np.asarray(indices).astype(np.int64)
+    outside = numbers[(numbers < -count) | (numbers >= count)]
+    if outside.size:
+        raise IndexError(f"{unit} {outside[0]} is outside the video's {count} {unit}s")
+    return np.where(numbers < 0, numbers + count, numbers)
+
+
+def _bridged(data: npt.NDArray[Any], again: Callable[[], npt.NDArray[Any]]) -> Any:
     if bridge._choice.name == "native":
         return NDArray(data, again)
     import torch

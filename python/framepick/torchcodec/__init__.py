@@ -1,9 +1,10 @@
-"""TorchCodec's video decoding, done by framepick: put `framepick.` before `torchcodec` in imports.
+"""TorchCodec's decoding, done by framepick: put `framepick.` before `torchcodec` in imports.
 
 It needs torch, but not TorchCodec.
 """
 
 from . import decoders, samplers, transforms
+from ._audio import AudioSamples
 from ._frames import Frame, FrameBatch
 from .decoders import VideoDecoder
 from .samplers import (
@@ -17,6 +18,7 @@ __version__ = "1.0.0"
 """The version of TorchCodec that this stands in for, which is what programs check."""
 
 __all__ = [
+    "AudioSamples",
     "Frame",
     "FrameBatch",
     "VideoDecoder",

@@ -1,4 +1,4 @@
-"""TorchCodec's `VideoDecoder`."""
+"""TorchCodec's `VideoDecoder` and `AudioDecoder`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -15,37 +15,27 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .._drop_in import CACHE_BYTES, raising
-from .._errors import Error, FormatError
+from .._errors import FormatError
 from .._operator import operator_limits
 from .._output import Conversion, Swscale
 from .._results import Frames
 from .._source import SourceLike
 from .._video import Video
+from ._audio import AudioDecoder, AudioStreamMetadata
+from ._errors import DecodeError, NoStreamError
 from ._frames import Frame, FrameBatch
 from ._metadata import VideoStreamMetadata, on_ticks, stream_metadata
 from .transforms import _combine
 
 __all__ = [
     "AudioDecoder",
+    "AudioStreamMetadata",
     "CpuFallbackStatus",
     "DecodeError",
     "SimpleVideoDecoder",
     "VideoDecoder",
     "VideoStreamMetadata",
 ]
-
-
-class DecodeError(Error, RuntimeError):
-    """The video cannot be read."""
-
-
-class _NoVideoError(DecodeError, ValueError):
-    """TorchCodec raises a `ValueError` if the file opens but holds no video."""
-
-
-def AudioDecoder(*args: object, **kwargs: object) -> NoReturn:
-    """Not supported."""
-    raise NotImplementedError("framepick does not decode audio")
 
 
 @dataclass(frozen=True)
@@ -103,7 +93,7 @@ class VideoDecoder:
                     cache_bytes=CACHE_BYTES,
                 )
             except FormatError as error:
-                raise _NoVideoError(str(error)) from error
+                raise NoStreamError(str(error)) from error
         facts = self._video.metadata
         self.metadata = stream_metadata(facts, exact=seek_mode == "exact")
         self.stream_index = facts.stream

@@ -1,8 +1,8 @@
 //! `framepick info`
 
 use clap::Args;
-use framepick::{Metadata, Video};
-use framepick_draw::clock_time;
+use framepick::{Metadata, Track, Video};
+use framepick_draw::{clock_time, counted};
 use serde_json::{Value, json};
 
 use super::say_fallbacks;
@@ -16,7 +16,7 @@ Examples:
   framepick info talk.mp4
   framepick info *.mp4 --json";
 
-/// Show the size, true frame count, rate and format of videos
+/// Show the size, true frame count, rate, format and tracks of videos
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Info {
@@ -34,12 +34,16 @@ impl Info {
         self.videos.for_each(&self.opening, |location| {
             let video = self.opening.open(location)?;
             let index = video.index()?.kind().as_str();
+            let tracks = video.tracks()?;
             if self.json {
-                return console::say_json(&as_json(&video, index));
+                return console::say_json(&as_json(&video, index, &tracks));
             }
             console::say(video.name())?;
             for (name, value) in rows(&video.metadata(), video.keyframes().len(), index) {
                 console::say(&format!("  {name:<10} {value}"))?;
+            }
+            for track in &tracks {
+                console::say(&format!("  track {:<4} {}", track.index, describe(track)))?;
             }
             say_fallbacks(&video.stats().fallbacks)
         })
@@ -114,11 +118,25 @@ fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, S
     ]
 }
 
-fn as_json(video: &Video, index: &str) -> Value {
+fn describe(track: &Track) -> String {
+    let size = track.width.zip(track.height);
+    let facts = [
+        Some(track.kind.clone()),
+        Some(track.codec.clone()),
+        size.map(|(width, height)| format!("{width}x{height}")),
+        track.sample_rate.map(|rate| format!("{rate} Hz")),
+        track.channels.map(|count| counted(count, "channel")),
+        track.language.clone(),
+    ];
+    Vec::from_iter(facts.into_iter().flatten()).join(", ")
+}
+
+fn as_json(video: &Video, index: &str, tracks: &[Track]) -> Value {
     let mut all = json!(video.metadata());
     all["source"] = json!(video.name());
     all["num_keyframes"] = json!(video.keyframes().len());
     all["index_kind"] = json!(index);
+    all["tracks"] = json!(tracks);
     all["fallbacks"] = json!(video.stats().fallbacks);
     all
 }

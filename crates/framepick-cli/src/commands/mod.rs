@@ -1,5 +1,6 @@
 //! One file for each subcommand.
 
+mod audio;
 mod index;
 mod info;
 mod plan;
@@ -44,6 +45,7 @@ pub(crate) enum Command {
     Info(info::Info),
     Sample(sample::Sample),
     Sheet(sheet::Sheet),
+    Audio(audio::Audio),
     Plan(plan::Plan),
     Index(index::Index),
     Verify(verify::Verify),
@@ -61,6 +63,7 @@ impl Command {
             Self::Info(command) => command.run(),
             Self::Sample(command) => command.run(),
             Self::Sheet(command) => command.run(),
+            Self::Audio(command) => command.run(),
             Self::Plan(command) => command.run(),
             Self::Index(command) => command.run(),
             Self::Verify(command) => command.run(),

@@ -1,6 +1,7 @@
 //! The public face of an opened video.
 
 mod appearance;
+mod audio;
 mod concat;
 mod cursor;
 mod iter;
@@ -36,6 +37,7 @@ use crate::error::Result;
 use crate::index::{Fingerprint, Index};
 use crate::options::Options;
 use crate::select::{Footage, Selection};
+use crate::sound::Sound;
 use crate::threads::ThreadCap;
 
 /// An opened video. Clones are cheap and share it; it closes when the last one is dropped.
@@ -62,6 +64,7 @@ struct Shared {
     fingerprint: ArcSwapOption<Fingerprint>,
     /// Only ever tried.
     stepper: Mutex<Option<Stepper>>,
+    sound: ArcSwapOption<Sound>,
 }
 
 impl Video {

@@ -49,6 +49,7 @@ impl Video {
             fingerprint: ArcSwapOption::from_pointee(fingerprint),
             indexing_process: Default::default(),
             stepper: Default::default(),
+            sound: Default::default(),
         };
         let video = Self {
             shared: Arc::new(shared),

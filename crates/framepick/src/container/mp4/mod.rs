@@ -1,11 +1,13 @@
-//! The layout of an MP4 or QuickTime file. FFmpeg stays the authority on edit lists.
+//! The layout of an MP4 or QuickTime file. FFmpeg stays the authority on the frames' edits.
 
 pub(crate) mod boxes;
 mod claims;
-pub(crate) mod edits;
+mod edits;
 pub(crate) mod fragments;
+mod hiding;
 mod outline;
-pub(crate) mod track;
+mod timing;
+mod track;
 
 use std::ops::Range;
 

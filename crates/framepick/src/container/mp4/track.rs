@@ -20,7 +20,7 @@ impl<'a> Track<'a> {
         find(self.0, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(media)
     }
 
-    fn table(&self, kind: &[u8; 4]) -> Option<&'a [u8]> {
+    pub(super) fn table(&self, kind: &[u8; 4]) -> Option<&'a [u8]> {
         find(self.0, &[b"mdia", b"minf", b"stbl", kind])
     }
 
