@@ -164,6 +164,19 @@ def test_same_resized_and_float_frames(corpus, name, dtype, transforms):
     assert_same(mine.get_frames_at([3, 41]), other.get_frames_at([3, 41]))
 
 
+@pytest.mark.parametrize("name", ["plain_h264.mp4", "h264_moov_first_audio.mp4", "sound.wav"])
+def test_same_container_metadata(corpus, encode, name):
+    file = encode(name, "", src="-f lavfi -i sine=duration=1") if "wav" in name else corpus(name)
+    got, expected = (library.decoders.get_container_metadata(file) for library in (ours, theirs))
+    for field in ("best_video_stream_index", "best_audio_stream_index"):
+        assert getattr(got, field) == getattr(expected, field)
+    duration = expected.duration_seconds_from_header
+    assert got.duration_seconds_from_header == pytest.approx(duration, abs=0.05)
+    for mine, other in zip(got.streams, expected.streams, strict=True):
+        exact = {field for field in vars(other) if "seconds" not in field}
+        assert {f: getattr(mine, f) for f in exact} == {f: getattr(other, f) for f in exact}
+
+
 def test_same_names_for_the_rest(path):
     mine, other = both(path)
     assert_same(mine._get_key_frame_indices(), other._get_key_frame_indices())

@@ -16,6 +16,7 @@ from .._errors import FormatError
 from .._sound_file import SoundFile
 from .._source import SourceLike
 from ._errors import DecodeError, NoStreamError
+from ._metadata import StreamMetadata
 
 
 @dataclass(repr=False)
@@ -40,16 +41,9 @@ class AudioSamples:
 
 
 @dataclass
-class AudioStreamMetadata:
+class AudioStreamMetadata(StreamMetadata):
     """The track as it is stored. Its span is measured, also in the `_from_header` fields."""
 
-    duration_seconds_from_header: float
-    begin_stream_seconds_from_header: float
-    bit_rate: float
-    codec: str
-    time_base: Fraction
-    stream_index: int
-    media_type: str
     sample_rate: int
     num_channels: int
     sample_format: str

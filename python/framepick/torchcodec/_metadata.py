@@ -12,16 +12,23 @@ from .._results import Metadata
 
 
 @dataclass
-class VideoStreamMetadata:
-    """Times are the container's, so the first frame's need not be 0."""
+class StreamMetadata:
+    """What streams of every kind have."""
 
     duration_seconds_from_header: float | None
     begin_stream_seconds_from_header: float | None
     bit_rate: float | None
     codec: str
-    time_base: Fraction
+    time_base: Fraction | None
     stream_index: int
     media_type: str
+
+
+@dataclass
+class VideoStreamMetadata(StreamMetadata):
+    """Times are the container's, so the first frame's need not be 0."""
+
+    time_base: Fraction
     width: int
     height: int
     num_frames_from_header: int | None

@@ -22,19 +22,23 @@ from .._results import Frames
 from .._source import SourceLike
 from .._video import Video
 from ._audio import AudioDecoder, AudioStreamMetadata
+from ._container import ContainerMetadata, get_container_metadata
 from ._errors import DecodeError, NoStreamError
 from ._frames import Frame, FrameBatch
-from ._metadata import VideoStreamMetadata, on_ticks, stream_metadata
+from ._metadata import StreamMetadata, VideoStreamMetadata, on_ticks, stream_metadata
 from .transforms import _combine
 
 __all__ = [
     "AudioDecoder",
     "AudioStreamMetadata",
+    "ContainerMetadata",
     "CpuFallbackStatus",
     "DecodeError",
     "SimpleVideoDecoder",
+    "StreamMetadata",
     "VideoDecoder",
     "VideoStreamMetadata",
+    "get_container_metadata",
 ]
 
 
