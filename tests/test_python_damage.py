@@ -44,6 +44,21 @@ def loop_of(loop, frames):
     return frames[changes.get(loop, np.s_[:])]
 
 
+@pytest.mark.parametrize("files", [0, 1], ids=["open", "concat"])
+@pytest.mark.parametrize("frames", [slice(None), slice(5, -10, 3)], ids=str)
+def test_an_iterator_follows_an_index_that_is_replaced_midway(corpus, files, frames):
+    data = corpus("plain_h264.mkv").read_bytes()
+    data = data[: len(data) * 7 // 10]
+    opening, source = (framepick.concat, [data]) if files else (framepick.open, data)
+    video = opening(source, seek="approximate")
+    estimate, pictures = len(video), video.iter(frames)
+    seen = [bar_number(next(pictures)) for _ in range(3)]
+    video.serial([0])  # It needs true numbers.
+    assert len(video) != estimate
+    seen += map(bar_number, pictures)
+    assert seen == [bar_number(frame) for frame in framepick.open(data)[frames]]
+
+
 @pytest.fixture
 def holed(encode):
     """JPEGs, of which number 12 is zeroed."""

@@ -73,11 +73,11 @@ def concat(sources: Iterable[SourceLike] | str | os.PathLike[str], **open_option
 
     A folder or a pattern such as "day1/*.avi" gives its videos in natural order: 2 before 10.
     """
-    listed: list[Any]
-    if is_url(sources):
+    listed: list[SourceLike]
+    if isinstance(sources, str) and is_url(sources):
         listed = [sources]
     elif isinstance(sources, (str, os.PathLike)):
-        listed = _native.videos_in(os.fsdecode(sources))
+        listed = list(_native.videos_in(os.fsdecode(sources)))
     else:
         check_several(sources)
         listed = list(sources)

@@ -11,6 +11,7 @@ use crate::convert::{Output, Places, Recipe};
 use crate::decode::{Ahead, Engine, Ladder, Route, Shown, Stop};
 use crate::error::{Error, Result};
 use crate::frames::Frames;
+use crate::limits::Limits;
 use crate::pixels::{Pixels, Recycler};
 use crate::select::{Selection, frame_number};
 use crate::threads::ForkGuard;
@@ -62,10 +63,7 @@ impl Video {
     fn iter_by(&self, selection: &Selection, output: &Output, way: Way) -> Result<FrameIter> {
         let (cursor, _) = self.call(|engine, _| {
             needs_numbers(engine, way)?;
-            engine
-                .container
-                .limits
-                .check_output(1, self.recipe(engine, output)?.frame_bytes())?;
+            check_iterable(&self.recipe(engine, output)?, &engine.container.limits)?;
             let cursor = Cursor::new(
                 selection,
                 &engine.table,
@@ -196,6 +194,15 @@ impl FrameIter {
         let one = |(pixels, outcome)| Frames::new(pixels, &recipe, describe(engine, &[outcome]));
         Ok(pixels.into_iter().zip(outcomes).map(one).collect())
     }
+}
+
+pub(super) fn check_iterable(recipe: &Recipe, limits: &Limits) -> Result<()> {
+    if !recipe.keeps_frames_apart() {
+        return Err(Error::invalid(
+            "with patches or channels first, frames cannot be given one by one",
+        ));
+    }
+    limits.check_output(1, recipe.frame_bytes()).map(drop)
 }
 
 fn finisher(engine: &Arc<Engine>, recipe: Recipe) -> Finish {

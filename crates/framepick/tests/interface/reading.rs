@@ -26,6 +26,14 @@ fn every_way_of_reading_gives_the_serial_decodes_bytes() {
 }
 
 #[test]
+fn frames_that_are_not_apart_cannot_be_iterated() {
+    let mut output = Output::default();
+    output.channels_first = true;
+    let each = open(&MP4).iter(&listed(&[0]), &output);
+    assert_eq!(kind(each.map(drop)), ErrorKind::InvalidArgument);
+}
+
+#[test]
 fn a_plan_foretells_the_work() {
     let (video, selection) = (open(&MP4), Sample::count(4).into());
     let plan = video.plan(&selection).unwrap();

@@ -12,6 +12,7 @@ use crate::frames::{FrameInfo, Frames};
 use crate::select::{Footage, Selection, frame_number};
 use crate::threads::ThreadCap;
 use crate::video::cursor::Cursor;
+use crate::video::iter::check_iterable;
 use crate::video::read::{Target, Way, describe, needs_numbers};
 use crate::video::result::{Memory, New, Request};
 use crate::video::{FrameIter, Video};
@@ -80,7 +81,7 @@ impl Concat {
     /// See [`Video::iter`].
     pub fn iter(&self, selection: &Selection, output: &Output) -> Result<ConcatIter> {
         let (cursor, _) = self.call(|visit| {
-            visit.recipe(output)?;
+            check_iterable(&visit.recipe(output)?, &self.shared.parts.options.limits)?;
             Cursor::new(
                 selection,
                 &*visit.joined,
