@@ -12,7 +12,7 @@ FOOTAGE_PACKAGES := ffmpeg opencv-doc python3-imageio
 
 .DEFAULT_GOAL := develop
 .NOTPARALLEL:
-.PHONY: toolchain develop demo test test-rust test-python test-mutations test-tools lint bench
+.PHONY: toolchain develop demo test test-rust test-python test-mutations test-tools lint bench bench-tools
 
 toolchain:
 	@$(APT) $(BUILD_PACKAGES)
@@ -61,10 +61,12 @@ fuzz: develop
 	PATH=$(abspath $(VENV))/bin:$$PATH PYTHONPATH=tests fuzz/make_seeds.py
 	fuzz/run $(or $(ARGS),120)
 
-# ARGS='--help' lists the sections and options.
-bench: develop
+bench-tools:
 	@$(APT) $(FOOTAGE_PACKAGES) nginx
 	@$(PIP) -r bench/requirements.txt
+
+# ARGS='--help' lists the sections and options.
+bench: develop bench-tools
 	$(PYTHON) -m bench $(ARGS)
 
 # These hosts' video reading runs without their other dependencies, so each bare wheel goes in a
@@ -100,28 +102,4 @@ test-napari:
 	@scripts/pip-install $(NAPARI_VENV) 'napari[pyqt6]==0.9.2' pytest
 	xvfb-run -a $(NAPARI_VENV)/bin/python -m pytest tests/integrations/napari_viewer.py $(ARGS)
 
-.PHONY: wheel test-wheel bench-wheel test-install
-
-# The self-contained wheel, in dist/. FFmpeg is built once and cached.
-wheel: toolchain
-	@$(APT) curl meson nasm ninja-build xz-utils zlib1g-dev
-	@$(PIP) 'maturin>=1.9,<2' wheel
-	$(PYTHON) packaging/build_wheel.py
-
-# The Python tests against the wheel, outside the checkout. Takes ARGS like test-python.
-test-wheel: wheel
-	@$(APT) $(FOOTAGE_PACKAGES) git nginx openssl
-	packaging/check_wheel.sh $(ARGS)
-
-# The wheel's speed against that of the build on the system's FFmpeg.
-bench-wheel: wheel develop
-	@$(APT) $(FOOTAGE_PACKAGES)
-	@scripts/pip-install target/wheel-venv --force-reinstall dist/*.whl
-	$(PYTHON) packaging/compare_speed.py target/wheel-venv/bin/python $(PYTHON) \
-		$$($(PYTHON) -m bench.clips x264_g90 x265 vp9 svt)
-
-# pip from git and from the sdist, and cargo from git.
-test-install: toolchain
-	@$(APT) ffmpeg git
-	@$(PIP) 'maturin>=1.9,<2' pytest
-	$(PYTHON) -m pytest packaging/test_install.py $(ARGS)
+include packaging/wheel.mk packaging/compatibility.mk

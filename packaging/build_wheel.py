@@ -11,45 +11,43 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-PACKAGING = Path(__file__).resolve().parent
-ROOT = PACKAGING.parent
-RECIPE = PACKAGING / "ffmpeg" / "recipe.sh"
+from toolchain import ARCH, POLICY, RECIPE, ROOT, build_ffmpeg, output_of, pinned
+
+NOTICE = Template((ROOT / "packaging" / "NOTICE.txt").read_text())
+TARGET = f"{ARCH}-unknown-linux-gnu"
 MAX_BYTES = 20_000_000
 LICENCE_FILE_NAMES = ("licen", "copying", "copyright", "notice", "unlicense")
-# framepick's, FFmpeg's and dav1d's; then what the font and the Rust crates add.
+# framepick's, FFmpeg's, dav1d's and zlib's; then what the font and the Rust crates add.
 LICENCE_EXPRESSION = (
-    "(MIT OR Apache-2.0) AND LGPL-2.1-or-later AND BSD-2-Clause"
+    "(MIT OR Apache-2.0) AND LGPL-2.1-or-later AND BSD-2-Clause AND Zlib"
     " AND OFL-1.1"
     " AND Apache-2.0 AND BSD-3-Clause AND BSL-1.0 AND IJG AND ISC AND MIT AND Unicode-3.0 AND WTFPL"
 )
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def compile_wheel(ffmpeg: Path, folder: Path) -> Path:
-    environment = {**os.environ, "PKG_CONFIG_PATH": str(ffmpeg / "lib" / "pkgconfig")}
+    environment = {
+        **os.environ,
+        "PKG_CONFIG_ALLOW_CROSS": "1",
+        "PKG_CONFIG_LIBDIR": str(ffmpeg / "lib" / "pkgconfig"),
+        "PKG_CONFIG_PATH": "",
+    }
     environment.pop("FFMPEG_DIR", None)
     maturin = [sys.executable, "-m", "maturin", "build", "--release", "--strip"]
-    # The audit fails if the module needs a library that Linux systems may lack.
-    options = ["--features", "framepick/static-ffmpeg", "--auditwheel", "check"]
-    subprocess.run([*maturin, *options, "--out", folder], cwd=ROOT, env=environment, check=True)
+    options = ["--zig", "--target", TARGET, "--out", str(folder)]
+    options += ["--features", "static-ffmpeg"]
+    # The audit fails if the module needs a library or a symbol that such systems may lack.
+    options += ["--compatibility", POLICY, "--auditwheel", "check"]
+    subprocess.run([*maturin, *options], cwd=ROOT, env=environment, check=True)
     return next(folder.glob("*.whl"))
-
-
-def notice() -> str:
-    settings = output_of("bash", "-ac", 'source "$0"; env -0', RECIPE).split("\0")
-    values = {name: value for name, _, value in (line.partition("=") for line in settings)}
-    return Template((PACKAGING / "NOTICE.txt").read_text()).substitute(values)
 
 
 def linked_crates() -> Iterator[dict[str, str]]:
     selection = ["--package", "framepick-python", "--edges", "normal,no-proc-macro"]
-    tree = output_of("cargo", "tree", *selection, "--prefix", "none")
+    tree = output_of("cargo", "tree", *selection, "--target", TARGET, "--prefix", "none")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    host = output_of("rustc", "--print", "host-tuple").strip()
-    metadata = output_of("cargo", "metadata", "--format-version", "1", "--filter-platform", host)
+    platform = ["--filter-platform", TARGET]
+    metadata = output_of("cargo", "metadata", "--format-version", "1", *platform)
     for crate in json.loads(metadata)["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in linked:
             yield crate
@@ -73,7 +71,7 @@ def add_notices(dist_info: Path, ffmpeg: Path) -> None:
     shutil.copytree(ffmpeg / "licenses", folder, dirs_exist_ok=True)
     for path in (RECIPE, *ROOT.glob("LICENSE-*")):
         shutil.copy(path, folder)
-    (folder / "NOTICE.txt").write_text(notice())
+    (folder / "NOTICE.txt").write_text(NOTICE.substitute(pinned()))
     (folder / "rust-crates.txt").write_text(crate_notices(), "utf-8")
 
     metadata = dist_info / "METADATA"
@@ -86,7 +84,7 @@ def add_notices(dist_info: Path, ffmpeg: Path) -> None:
 
 
 def main() -> None:
-    ffmpeg = Path(output_of(PACKAGING / "ffmpeg" / "build.sh").strip())
+    ffmpeg = build_ffmpeg()
     dist = ROOT / "dist"
     with tempfile.TemporaryDirectory() as work:
         wheel = compile_wheel(ffmpeg, Path(work))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: fetch.sh PACKAGE VERSION URL SHA256 FILE
 # Downloads a source tarball from upstream, or else the same bytes from Debian.
+# A URL of crate:NAME is for cargo to download.
 set -euo pipefail
 package=$1 version=$2 url=$3 sha256=$4 file=$5
 
@@ -39,7 +40,15 @@ from_debian() {
     /usr/lib/apt/apt-helper "${options[@]}" download-file "$address" "$download" >&2
 }
 
-for origin in upstream debian; do
+from_cargo() {
+    (cd "$work" && cargo info --quiet "${url#crate:}@$version") >/dev/null || return
+    local copies=("${CARGO_HOME:-$HOME/.cargo}"/registry/cache/*/"${url#crate:}-$version.crate")
+    cp "${copies[0]}" "$download"
+}
+
+origins=(upstream debian)
+[[ $url = crate:* ]] && origins=(cargo)
+for origin in "${origins[@]}"; do
     echo "Fetching $package $version from $origin" >&2
     rm -f "$download"
     if "from_$origin"; then

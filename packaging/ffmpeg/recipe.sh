@@ -1,4 +1,4 @@
-# What goes into the wheel's FFmpeg. The cached build is keyed by this file's checksum.
+# What goes into the wheel's FFmpeg. A change to any file in this folder makes a new build.
 # shellcheck shell=bash disable=SC2034
 
 FFMPEG_VERSION=9.0.2
@@ -8,6 +8,10 @@ FFMPEG_SHA256=8c3850283eb25fa026482078a04051e0be17347b09ef81a0849bec15a96e002e
 DAV1D_VERSION=1.5.4
 DAV1D_URL=https://downloads.videolan.org/pub/videolan/dav1d/$DAV1D_VERSION/dav1d-$DAV1D_VERSION.tar.xz
 DAV1D_SHA256=686616b7c69eb88d44459391ab25cac13b6647a3b288835c5784e71c1514a5c5
+
+# The libz-sys crate carries zlib's sources, and cargo is at hand on every platform.
+ZLIB_CRATE_VERSION=1.1.33
+ZLIB_SHA256=fee3f59f4321dab0c78d828942e7aa09d0bd8ad6e78a501977e6bf3d02938045
 
 DECODERS=(
     # Delivery. FFmpeg's own av1 decoder needs hardware.
@@ -55,24 +59,70 @@ BITSTREAM_FILTERS=(
     extract_extradata h264_mp4toannexb hevc_mp4toannexb vvc_mp4toannexb mpeg4_unpack_bframes null
 )
 
+# The parts of FFmpeg that the training videos exercise. A profile would tell the compiler that all
+# the rest never runs.
+PROFILED=(
+    libavcodec/h264_{cabac,cavlc,direct,loopfilter,mb,slice}.o
+    libavcodec/hevc/{cabac,filter,hevcdec,mvs,pred}.o
+    libavcodec/vp9{,block,lpf,mvs,recon}.o
+)
+
+# zig reads -O3 as -O2, and keeps frame pointers unless told.
+OPTIMISATION='-Xclang -O3 -fomit-frame-pointer -ffunction-sections -fdata-sections'
+
 commas() { local IFS=,; echo "$*"; }
 
-# Each function runs in its unpacked source and installs into the prefix given.
-build_dav1d() {
-    meson setup build --prefix="$1" --libdir=lib --buildtype=release --default-library=static \
-        -Db_staticpic=true -Denable_asm=true -Denable_tools=false -Denable_tests=false
-    ninja -C build -j "$(nproc)" install
+# Each function runs in its unpacked source. build.sh sets $prefix, $arch and $jobs, and puts
+# the target's compiler and archiver on the path as target-cc and target-ar.
+build_zlib() {
+    cd src/zlib || return
+    target-cc -fPIC -fvisibility=hidden -c {adler32,crc32,inffast,inflate,inftrees,uncompr,zutil}.c \
+        {compress,deflate,trees}.c
+    target-ar rcs "$prefix/lib/libz.a" ./*.o
+    cp zconf.h zlib.h "$prefix/include"
 }
 
+# Usage: build_dav1d [COMPILER_FLAGS]
+build_dav1d() {
+    cat >cross.ini <<-END
+	[binaries]
+	c = ['sh', '$(command -v target-cc)']
+	ar = ['sh', '$(command -v target-ar)']
+	[host_machine]
+	system = 'linux'
+	cpu_family = '$arch'
+	cpu = '$arch'
+	endian = 'little'
+	END
+    local again=
+    [ -d build ] && again=--reconfigure
+    meson setup $again build --cross-file cross.ini --prefix="$prefix" --libdir=lib \
+        --buildtype=release --default-library=static -Db_staticpic=true -Denable_asm=true \
+        -Denable_tools=false -Denable_tests=false -Dc_args="$OPTIMISATION ${1-}"
+    ninja -C build -j "$jobs" install
+}
+
+# Usage: build_ffmpeg [COMPILER_FLAGS], which are for the files in PROFILED.
 build_ffmpeg() {
-    PKG_CONFIG_PATH="$1/lib/pkgconfig" ./configure --prefix="$1" --pkg-config-flags=--static \
-        --enable-static --disable-shared --enable-pic --disable-debug \
-        --extra-cflags='-ffunction-sections -fdata-sections' \
+    [ -e config.h ] || configure_ffmpeg
+    rm -f "${PROFILED[@]}"
+    make -j "$jobs" ECFLAGS="${1-}" "${PROFILED[@]}"
+    make -j "$jobs" install-libs install-headers
+}
+
+configure_ffmpeg() {
+    PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH='' ./configure --prefix="$prefix" \
+        --enable-cross-compile --arch="$arch" --target-os=linux \
+        --cc=target-cc --ar=target-ar --ranlib='target-ar s' --disable-stripping \
+        --pkg-config-flags=--static --enable-static --disable-shared --enable-pic --disable-debug \
+        --extra-cflags="$OPTIMISATION -fvisibility=hidden -I$prefix/include" \
+        --extra-ldflags="-L$prefix/lib" \
         --disable-everything --disable-autodetect --disable-network --disable-programs \
         --disable-doc --disable-avdevice --disable-avfilter --disable-iamf \
         --enable-pthreads --enable-zlib --enable-libdav1d --enable-parsers \
         --enable-decoder="$(commas "${DECODERS[@]}")" \
         --enable-demuxer="$(commas "${DEMUXERS[@]}")" \
         --enable-bsf="$(commas "${BITSTREAM_FILTERS[@]}")"
-    make -j "$(nproc)" install-libs install-headers
+    # zig's glibc 2.28 has this obsolete function, but not its header.
+    sed -i 's/HAVE_SYSCTL 1/HAVE_SYSCTL 0/' config.h
 }
