@@ -20,11 +20,11 @@ LOOPS = {
 }
 
 
-@pytest.fixture
-def unfinished(encode):
-    """A download that set its size first: the tables list frames that are still zeros."""
+@pytest.fixture(params=[b"\0", b"\xff"])
+def unfinished(encode, request):
+    """A download that set its size first: the tables list frames that are still blank."""
     data = encode("a.mp4", "-c:v libx264 -preset veryfast -g 10 -movflags faststart").read_bytes()
-    return data[: len(data) * 7 // 10].ljust(len(data), b"\0")
+    return data[: len(data) * 7 // 10].ljust(len(data), request.param)
 
 
 @pytest.mark.filterwarnings("ignore::framepick.DamageWarning")

@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 const CHECKED_PACKETS: usize = 64;
 const CHECKED_BYTES: u64 = 192 << 10;
 
-/// No sound sample starts with this many zeros, unless its picture is stored as it is.
+/// No sound sample starts with this many equal bytes, unless its picture is stored as it is.
 const BLANK_BYTES: u32 = 64;
 
 /// Why the tables cannot serve.
@@ -205,7 +205,7 @@ fn ends_blank(container: &Container, last_start: Range<u64>, control: &Control) 
     container
         .bytes
         .read_at(last_start.start, &mut start, control)?;
-    Ok(container.stream.codec != "rawvideo" && start.iter().all(|&byte| byte == 0))
+    Ok(container.stream.codec != "rawvideo" && start.iter().all(|&byte| byte == start[0]))
 }
 
 fn first_checked_end(survey: &Survey) -> PacketNo {
