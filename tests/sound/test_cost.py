@@ -4,7 +4,7 @@ import multiprocessing
 import pickle
 import shlex
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -94,8 +94,11 @@ def test_threads_forks_and_pickles(suffix):
     assert pickle.loads(pickle.dumps(video.audio(1, 2))).shape == (2, 48_000)
     with ThreadPoolExecutor(3) as pool:
         reads = [pool.submit(read) for _ in range(9)]
+        if suffix == "ts":
+            # FFmpeg's demuxer for it calls iconv, whose lock a fork must not copy.
+            wait(reads)
         fork = multiprocessing.get_context("fork")
-        child = fork.Process(target=lambda: exit(read() != expected))
+        child = fork.Process(target=lambda: exit(read() != expected), daemon=True)
         child.start()
         child.join(60)
     assert child.exitcode == 0
