@@ -81,9 +81,11 @@ impl<T> Placer<T> {
             return Some(None);
         };
         let (mut least, mut time, mut witnesses) = (f64::INFINITY, self.next, 0);
+        let mut is_seconded = false;
         for block in &self.waiting {
             if let Some(stamp) = block.stamp {
                 least = least.min((stamp - time) * own.signum());
+                is_seconded |= witnesses == 1 && (stamp - time - own).abs() <= TOLERANCE;
                 witnesses += 1;
             }
             if least <= TOLERANCE {
@@ -92,7 +94,7 @@ impl<T> Placer<T> {
             time += block.seconds();
         }
         let is_sure = is_last || witnesses >= WITNESSES || time - self.next >= LONGEST_WAIT;
-        is_sure.then_some(Some(match own.abs() - least <= TOLERANCE {
+        is_sure.then_some(Some(match is_seconded || own.abs() - least <= TOLERANCE {
             true => own,
             false => least.copysign(own),
         }))
@@ -135,8 +137,9 @@ mod tests {
     #[test]
     fn wandering_stamps_and_an_outlier_move_nothing() {
         let error = |at: i64| [0, 300, -200, 90_000, 250, -400][at as usize % 6];
-        let times = placed((0..100).map(|at| at * 1024 + error(at)), None);
-        assert_eq!(times, (0..100).map(|at| at * 1024).collect::<Vec<_>>());
+        // It ends on a true stamp, since nothing can contradict the last one.
+        let times = placed((0..103).map(|at| at * 1024 + error(at)), None);
+        assert_eq!(times, (0..103).map(|at| at * 1024).collect::<Vec<_>>());
     }
 
     #[test]
