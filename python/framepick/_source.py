@@ -140,8 +140,8 @@ def _file(file: Any, name: str | None, lend: Lend) -> tuple[_native.Source, Any]
         kinds = "a path, a URL, a dataset's row, a bytes-like object or a binary file"
         raise TypeError(f"source must be {kinds}, not {type(file).__name__}")
     name = name or _name_of(file)
-    if _is_plain_file(file):
-        return _native.Source.descriptor(file.fileno(), name), file
+    if _is_plain_file(file) and (direct := _native.Source.descriptor(file.fileno(), name)):
+        return direct, file
     read = _read_function(file)
     if not _can_seek(file):
         return _native.Source.stream(lend(read), name), None
@@ -176,8 +176,6 @@ def _is_plain_file(file: Any) -> bool:
 
     That needs no GIL and no file position, which a forked child would share with its parent.
     """
-    if os.name != "posix":
-        return False  # A duplicated handle shares its position there.
     raw = file.raw if type(file) is io.BufferedReader else file
     return (
         type(raw) is io.FileIO and raw.readable() and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)

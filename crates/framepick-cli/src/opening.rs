@@ -13,8 +13,6 @@ use framepick::{GeometryMode, IndexSource, OnDamage, Options, Seek, Source, Spel
 use crate::console::Watcher;
 use crate::failure::{Failure, Result};
 
-const STDIN: &str = "/dev/stdin";
-
 /// Parses one of a setting's spellings, which help and completions then list.
 pub(crate) fn spelled<T>() -> impl TypedValueParser<Value = T>
 where
@@ -64,12 +62,9 @@ impl Opening {
                 "stdin is a terminal; pipe a video into it".into(),
             ));
         } else {
-            // By its path, a redirected file is read in place. A socket has no such path.
-            match std::fs::metadata(STDIN) {
-                Ok(facts) if facts.is_file() => Source::path(STDIN),
-                _ => Source::stream(stdin()),
-            }
-            .named("stdin")
+            let file = framepick_platform::standard_input();
+            Source::file(file.map_err(|error| Failure::at(Path::new("stdin"), error))?)
+                .named("stdin")
         };
         let mut options = Options::default();
         options.stream = self.stream;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 use framepick::Source;
 use framepick_draw::counted;
+use framepick_platform::SHELL_EXPANDS_PATTERNS;
 
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -18,8 +19,11 @@ pub(crate) struct Videos {
     videos: Vec<PathBuf>,
 }
 
-fn is_folder(location: &Path) -> bool {
-    location != Path::new("-") && location.is_dir()
+/// Whether it is a folder, or a pattern that the shell has left to us.
+fn holds_several(location: &Path) -> bool {
+    let text = location.to_string_lossy();
+    let is_pattern = text.contains(['*', '?']) && !text.contains("://") && !location.exists();
+    text != "-" && (location.is_dir() || (is_pattern && !SHELL_EXPANDS_PATTERNS))
 }
 
 /// How messages name a video that may not open. A URL's secrets are left out.
@@ -30,14 +34,14 @@ pub(crate) fn name_of(location: &Path) -> String {
 impl Videos {
     /// A folder counts as several even if it holds one, so that a script can rely on what it gets.
     pub(crate) fn are_several(&self) -> bool {
-        !matches!(&self.videos[..], [one] if !is_folder(one))
+        !matches!(&self.videos[..], [one] if !holds_several(one))
     }
 
     /// Each video, and for a folder that gives none, the reason.
     fn listed(&self) -> Vec<(PathBuf, Result)> {
         let mut listed = Vec::new();
         for given in &self.videos {
-            let found = match is_folder(given) {
+            let found = match holds_several(given) {
                 true => framepick::videos_in(given).map_err(Failure::from),
                 false => Ok(vec![given.clone()]),
             };

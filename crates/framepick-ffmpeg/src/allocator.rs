@@ -8,11 +8,11 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use framepick_platform::HugePages;
 use memmap2::MmapRaw;
 
 use crate::sys;
 
-const HUGE_PAGE: usize = 2 << 20;
 /// Several pictures share a slab, so that little of its last page is wasted.
 const SLAB_BYTES: usize = 6 << 20;
 /// Smaller pictures would not fill a huge page between them.
@@ -148,13 +148,9 @@ impl Carver {
             .as_ref()
             .is_none_or(|slab| self.used + size > slab.len())
         {
-            let len = (size * (SLAB_BYTES / size).max(1)).next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
-            let slab = MmapRaw::from(memmap2::MmapMut::map_anon(len).ok()?);
-            // Only a hint: without huge pages this is merely slower.
-            #[cfg(target_os = "linux")]
-            let _ = slab.advise(memmap2::Advice::HugePage);
-            self.used = slab.as_ptr().align_offset(HUGE_PAGE);
-            self.slab = Some(Arc::new(slab));
+            let pages = HugePages::new(size * (SLAB_BYTES / size).max(1)).ok()?;
+            self.used = pages.start;
+            self.slab = Some(Arc::new(pages.map.into()));
         }
         let slab = self.slab.clone()?;
         let start = slab.as_mut_ptr().wrapping_add(self.used);

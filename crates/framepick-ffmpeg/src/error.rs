@@ -1,7 +1,9 @@
 //! FFmpeg's error codes.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::{fmt, io};
+use std::fmt;
+
+use framepick_platform::EAGAIN;
 
 use crate::sys;
 
@@ -27,7 +29,7 @@ impl Error {
     }
 
     pub(crate) fn is_try_again(self) -> bool {
-        io::Error::from_raw_os_error(sys::AVUNERROR(self.0)).kind() == io::ErrorKind::WouldBlock
+        self.0 == sys::AVERROR(EAGAIN)
     }
 }
 

@@ -30,7 +30,8 @@ pub fn to_python(py: Python<'_>, error: &Error) -> PyErr {
     if let Some(code) = cause.and_then(io::Error::raw_os_error) {
         // OSError picks the subclass from the number, and prints the number and the name itself.
         let text = reason(error).replace(&format!(" (os error {code})"), "");
-        return PyOSError::new_err((code, text, subject));
+        // The last argument is for Windows, whose numbers are not errno's. Others ignore it.
+        return PyOSError::new_err((code, text, subject, code));
     }
     let message = error.to_string();
     match error.kind() {

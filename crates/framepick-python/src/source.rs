@@ -1,8 +1,7 @@
 //! Python's buffers and file objects as sources.
 
-use std::fs::File;
+use std::ffi::c_int;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::fd::{BorrowedFd, RawFd};
 use std::path::PathBuf;
 use std::ptr::NonNull;
 
@@ -62,11 +61,10 @@ impl Source {
     }
 
     #[staticmethod]
-    fn descriptor(descriptor: RawFd, name: String) -> PyResult<Self> {
+    fn descriptor(descriptor: c_int, name: String) -> PyResult<Option<Self>> {
         // SAFETY: the caller holds the open file that gave this number, and we hold the GIL.
-        let borrowed = unsafe { BorrowedFd::borrow_raw(descriptor) };
-        let file = File::from(borrowed.try_clone_to_owned()?);
-        Ok(framepick::Source::file(file).named(name).into())
+        let file = unsafe { framepick_platform::duplicate(descriptor) }?;
+        Ok(file.map(|file| framepick::Source::file(file).named(name).into()))
     }
 
     #[staticmethod]

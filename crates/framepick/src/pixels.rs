@@ -3,20 +3,19 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Weak};
 
-use memmap2::MmapMut;
+use framepick_platform::HugePages;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::threads::Pool;
 
 /// From this size on, huge pages save more in page faults than a fresh mapping costs.
 const MAPPED_FROM: usize = 4 << 20;
-const HUGE_PAGE: usize = 2 << 20;
 const MOST_RECYCLED: usize = 64;
 const LARGEST_SPARE: usize = 128 << 20;
 
 /// The last output to be dropped. Servers and training loops ask for the same size again, and
 /// having the kernel clear new pages takes up to a tenth of a request.
-static SPARE: Pool<MmapMut> = Pool::new();
+static SPARE: Pool<HugePages> = Pool::new();
 
 /// The bytes of some frames. They are aligned for every [`Dtype`](crate::Dtype) and never move.
 pub struct Pixels {
@@ -30,8 +29,7 @@ pub(crate) type Recycler = Pool<Storage>;
 
 pub(crate) enum Storage {
     Heap(Vec<u64>),
-    /// With the offset of its first huge page.
-    Mapped(MmapMut, usize),
+    Mapped(HugePages),
 }
 
 impl Pixels {
@@ -40,14 +38,9 @@ impl Pixels {
         let storage = if len < MAPPED_FROM {
             Storage::Heap(vec![0; len.div_ceil(8)])
         } else {
-            let mapped_len = len.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
             // A spare of another size is dropped here, before the new one adds to the peak.
-            let spare = SPARE
-                .take(|_| true)
-                .filter(|spare| spare.len() == mapped_len);
-            let map = spare.map_or_else(|| map(mapped_len), Ok)?;
-            let start = map.as_ptr().align_offset(HUGE_PAGE);
-            Storage::Mapped(map, start)
+            let spare = SPARE.take(|_| true).filter(|spare| spare.suits(len));
+            Storage::Mapped(spare.map_or_else(|| map(len), Ok)?)
         };
         Ok(Self {
             storage,
@@ -71,18 +64,11 @@ impl Pixels {
     }
 }
 
-fn map(len: usize) -> Result<MmapMut> {
-    let refused = |cause| {
-        Error::new(
-            ErrorKind::Limit,
-            format!("no memory for an output of {len} bytes: {cause}"),
-        )
-    };
-    let map = MmapMut::map_anon(len).map_err(refused)?;
-    // Only a hint: without huge pages this is merely slower.
-    #[cfg(target_os = "linux")]
-    let _ = map.advise(memmap2::Advice::HugePage);
-    Ok(map)
+fn map(len: usize) -> Result<HugePages> {
+    HugePages::new(len).map_err(|cause| {
+        let message = format!("no memory for an output of {len} bytes: {cause}");
+        Error::new(ErrorKind::Limit, message)
+    })
 }
 
 impl Deref for Pixels {
@@ -91,7 +77,7 @@ impl Deref for Pixels {
     fn deref(&self) -> &[u8] {
         match &self.storage {
             Storage::Heap(words) => &bytemuck::cast_slice(words)[..self.len],
-            Storage::Mapped(map, start) => &map[*start..][..self.len],
+            Storage::Mapped(pages) => &pages.map[pages.start..][..self.len],
         }
     }
 }
@@ -100,7 +86,7 @@ impl DerefMut for Pixels {
     fn deref_mut(&mut self) -> &mut [u8] {
         match &mut self.storage {
             Storage::Heap(words) => &mut bytemuck::cast_slice_mut(words)[..self.len],
-            Storage::Mapped(map, start) => &mut map[*start..][..self.len],
+            Storage::Mapped(pages) => &mut pages.map[pages.start..][..self.len],
         }
     }
 }
@@ -110,7 +96,7 @@ impl Drop for Pixels {
         let storage = std::mem::replace(&mut self.storage, Storage::Heap(Vec::new()));
         match (self.recycler.upgrade(), storage) {
             (Some(recycler), storage) => recycler.put(storage, MOST_RECYCLED),
-            (None, Storage::Mapped(map, _)) if self.len <= LARGEST_SPARE => SPARE.put(map, 1),
+            (None, Storage::Mapped(pages)) if self.len <= LARGEST_SPARE => SPARE.put(pages, 1),
             _ => {}
         }
     }

@@ -1,16 +1,13 @@
 //! Files, and the pipes and devices that a path may also name.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use arc_swap::ArcSwap;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{OFlags, fcntl_setfl};
-use rustix::io::Errno;
+use framepick_platform::{self as platform, read_exact_at};
 
 use super::witness::Witness;
 use super::{Bytes, pictures, shrank, spool};
@@ -18,29 +15,18 @@ use crate::control::{Control, POLL_INTERVAL};
 use crate::error::{Error, ErrorKind, Result};
 
 pub(super) fn open(path: &Path, max_spool_bytes: u64, control: &Control) -> Result<Arc<dyn Bytes>> {
-    // A blocking open of a pipe waits for a writer, beyond the reach of any time limit.
-    let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
-    let file = File::options().read(true).custom_flags(flags).open(path);
+    let file = platform::open(path).and_then(|file| platform::is_regular(&file).map(|_| file));
     let file = file.map_err(|error| pictures::explain(path, error))?;
-    // Reads may block again: a pipe's are polled first.
-    fcntl_setfl(&file, OFlags::empty()).map_err(io::Error::from)?;
-    adopt(file, max_spool_bytes, control).map_err(|error| match error.io_error() {
-        Some(cause) if cause.kind() == io::ErrorKind::IsADirectory => {
-            pictures::explain(path, Errno::ISDIR.into()).into()
-        }
-        _ => error,
-    })
+    adopt(file, max_spool_bytes, control)
 }
 
 pub(super) fn adopt(file: File, max_spool_bytes: u64, control: &Control) -> Result<Arc<dyn Bytes>> {
-    let metadata = file.metadata()?;
-    if metadata.is_dir() {
-        Err(io::Error::from(Errno::ISDIR).into())
-    } else if metadata.is_file() {
-        RegularFile::open(file)
-    } else {
-        spool::copy(Pipe(file), max_spool_bytes, control)
+    if platform::is_regular(&file)? {
+        return RegularFile::open(file);
     }
+    // A silent writer must not hold a call.
+    let pipe = platform::impatient(file, POLL_INTERVAL)?;
+    spool::copy(pipe, max_spool_bytes, control)
 }
 
 /// Read by position, since threads and forked children share the file's own offset.
@@ -91,7 +77,7 @@ impl RegularFile {
         }
         if !self
             .witness
-            .agrees(|offset, into| self.file.read_exact_at(into, offset))?
+            .agrees(|offset, into| read_exact_at(&self.file, into, offset))?
         {
             let message = "it has been overwritten since it was opened; open it again";
             return Err(Error::new(ErrorKind::Io, message));
@@ -107,7 +93,7 @@ impl Bytes for RegularFile {
     }
 
     fn read_at(&self, offset: u64, into: &mut [u8], control: &Control) -> Result<()> {
-        match self.file.read_exact_at(into, offset) {
+        match read_exact_at(&self.file, into, offset) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(shrank()),
             outcome => outcome?,
         }
@@ -130,18 +116,5 @@ impl Bytes for RegularFile {
             stamp: ArcSwap::new(stamp),
             witness: self.witness.twin(),
         })))
-    }
-}
-
-/// Gives up each read after [`POLL_INTERVAL`], so that a silent writer cannot hold a call.
-struct Pipe(File);
-
-impl Read for Pipe {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let patience = Timespec::try_from(POLL_INTERVAL).map_err(io::Error::other)?;
-        match poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&patience))? {
-            0 => Err(io::ErrorKind::Interrupted.into()),
-            _ => self.0.read(into),
-        }
     }
 }

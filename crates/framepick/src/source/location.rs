@@ -1,9 +1,8 @@
 //! Tells URLs from paths, and `file://` URLs from those that need a server.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use framepick_platform::path_in_url;
 use percent_encoding::percent_decode_str;
 
 use crate::error::{Error, Result};
@@ -36,8 +35,9 @@ pub(super) fn local_path(scheme: &str, rest: &str) -> Result<PathBuf> {
         return Err(Error::invalid(message));
     }
     let escaped = path.split(['?', '#']).next().unwrap_or(path);
-    let decoded = PathBuf::from(OsString::from_vec(percent_decode_str(escaped).collect()));
+    let decoded = path_in_url(percent_decode_str(escaped).collect());
     // People also paste a path after "file://" as it is.
-    let is_pasted = !decoded.exists() && Path::new(path).exists();
-    Ok(if is_pasted { path.into() } else { decoded })
+    let pasted = path_in_url(path.into());
+    let is_pasted = !decoded.exists() && pasted.exists();
+    Ok(if is_pasted { pasted } else { decoded })
 }

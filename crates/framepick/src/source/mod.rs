@@ -85,7 +85,7 @@ impl Source {
         })
     }
 
-    /// An open file, read from its start without moving its position.
+    /// An open file, read from its start. Its position stays, except on Windows.
     ///
     /// A pipe or a device is first copied to a temporary file.
     pub fn file(file: File) -> Self {
