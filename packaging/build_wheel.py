@@ -1,4 +1,4 @@
-"""Builds the self-contained wheel into dist/, with the notices of all that is linked into it."""
+"""Builds $TARGET's wheel into dist/, with the notices of all that is linked into it."""
 
 import json
 import os
@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-from toolchain import ARCH, POLICY, RECIPE, ROOT, build_ffmpeg, output_of, pinned
+from targets import ROOT, Target, chosen
+from toolchain import RECIPE, build_ffmpeg, output_of, pinned, select_rust
 
 NOTICE = Template((ROOT / "packaging" / "NOTICE.txt").read_text())
-TARGET = f"{ARCH}-unknown-linux-gnu"
 MAX_BYTES = 20_000_000
 LICENCE_FILE_NAMES = ("licen", "copying", "copyright", "notice", "unlicense")
 # framepick's, FFmpeg's, dav1d's and zlib's; then what the font and the Rust crates add.
@@ -23,9 +23,17 @@ LICENCE_EXPRESSION = (
     " AND OFL-1.1"
     " AND Apache-2.0 AND BSD-3-Clause AND BSL-1.0 AND IJG AND ISC AND MIT AND Unicode-3.0 AND WTFPL"
 )
+# For the system's certificates.
+FRAMEWORKS = ("CoreFoundation", "Security")
+FRAMEWORK_STUB = """--- !tapi-tbd
+tbd-version: 4
+targets: [ arm64-macos ]
+install-name: '/System/Library/Frameworks/{name}.framework/Versions/A/{name}'
+...
+"""
 
 
-def compile_wheel(ffmpeg: Path, folder: Path) -> Path:
+def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
     environment = {
         **os.environ,
         "PKG_CONFIG_ALLOW_CROSS": "1",
@@ -34,30 +42,46 @@ def compile_wheel(ffmpeg: Path, folder: Path) -> Path:
     }
     environment.pop("FFMPEG_DIR", None)
     maturin = [sys.executable, "-m", "maturin", "build", "--release", "--strip"]
-    options = ["--zig", "--target", TARGET, "--out", str(folder)]
-    options += ["--features", "static-ffmpeg"]
+    options = ["--zig", "--target", target.rust, "--out", str(folder)]
     # The audit fails if the module needs a library or a symbol that such systems may lack.
-    options += ["--compatibility", POLICY, "--auditwheel", "check"]
+    options += ["--auditwheel", "check"]
+    if target.system == "Linux":
+        options += ["--compatibility", target.tag.removesuffix(f"_{target.native[1]}")]
+    if target.system == "Darwin":
+        environment["MACOSX_DEPLOYMENT_TARGET"] = target.zig.partition(".")[2]
+        environment["RUSTFLAGS"] = f"-L framework={write_framework_stubs(ffmpeg / 'frameworks')}"
+    else:
+        # On a Mac this feature asks for frameworks that are gone. The libraries are static anyway.
+        options += ["--features", "static-ffmpeg"]
     subprocess.run([*maturin, *options], cwd=ROOT, env=environment, check=True)
     return next(folder.glob("*.whl"))
 
 
-def linked_crates() -> Iterator[dict[str, str]]:
+def write_framework_stubs(folder: Path) -> Path:
+    """Stands in for Apple's SDK. The module loads these frameworks, and finds their names then."""
+    for name in FRAMEWORKS:
+        stub = folder / f"{name}.framework" / f"{name}.tbd"
+        stub.parent.mkdir(parents=True, exist_ok=True)
+        stub.write_text(FRAMEWORK_STUB.format(name=name))
+    return folder
+
+
+def linked_crates(target: Target) -> Iterator[dict[str, str]]:
     selection = ["--package", "framepick-python", "--edges", "normal,no-proc-macro"]
-    tree = output_of("cargo", "tree", *selection, "--target", TARGET, "--prefix", "none")
+    tree = output_of("cargo", "tree", *selection, "--target", target.rust, "--prefix", "none")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    platform = ["--filter-platform", TARGET]
+    platform = ["--filter-platform", target.rust]
     metadata = output_of("cargo", "metadata", "--format-version", "1", *platform)
     for crate in json.loads(metadata)["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in linked:
             yield crate
 
 
-def crate_notices() -> str:
+def crate_notices(target: Target) -> str:
     """A list of the crates, then each distinct licence text under the crates that carry it."""
     listing = []
     carriers = defaultdict(list)
-    for crate in linked_crates():
+    for crate in linked_crates(target):
         listing.append(f"{crate['name']} {crate['version']}: {crate['license']}")
         for path in sorted(Path(crate["manifest_path"]).parent.iterdir()):
             if path.is_file() and path.name.lower().startswith(LICENCE_FILE_NAMES):
@@ -66,31 +90,33 @@ def crate_notices() -> str:
     return "\n\n".join(["\n".join(listing), *texts]) + "\n"
 
 
-def add_notices(dist_info: Path, ffmpeg: Path) -> None:
+def add_notices(target: Target, dist_info: Path, ffmpeg: Path) -> None:
     folder = dist_info / "licenses"
     shutil.copytree(ffmpeg / "licenses", folder, dirs_exist_ok=True)
     for path in (RECIPE, *ROOT.glob("LICENSE-*")):
         shutil.copy(path, folder)
     (folder / "NOTICE.txt").write_text(NOTICE.substitute(pinned()))
-    (folder / "rust-crates.txt").write_text(crate_notices(), "utf-8")
+    (folder / "rust-crates.txt").write_text(crate_notices(target), "utf-8")
 
     metadata = dist_info / "METADATA"
     head, _, description = metadata.read_text("utf-8").partition("\n\n")
     files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     fields = [line for line in head.splitlines() if not line.startswith("License")]
     fields += [f"License-Expression: {LICENCE_EXPRESSION}"]
-    fields += [f"License-File: {path}" for path in files]
+    fields += [f"License-File: {path.as_posix()}" for path in files]
     metadata.write_text("\n".join(fields) + "\n\n" + description, "utf-8")
 
 
 def main() -> None:
-    ffmpeg = build_ffmpeg()
+    target = chosen()
+    ffmpeg = build_ffmpeg(target)
+    select_rust(target)
     dist = ROOT / "dist"
     with tempfile.TemporaryDirectory() as work:
-        wheel = compile_wheel(ffmpeg, Path(work))
+        wheel = compile_wheel(target, ffmpeg, Path(work))
         output_of(sys.executable, "-m", "wheel", "unpack", "--dest", work, wheel)
         (dist_info,) = Path(work).glob("*/*.dist-info")
-        add_notices(dist_info, ffmpeg)
+        add_notices(target, dist_info, ffmpeg)
         wheel.unlink()
         output_of(sys.executable, "-m", "wheel", "pack", "--dest-dir", work, dist_info.parent)
         (wheel,) = Path(work).glob("*.whl")
@@ -98,7 +124,7 @@ def main() -> None:
         if size > MAX_BYTES:
             sys.exit(f"The wheel has {size:,} bytes, and may have {MAX_BYTES:,}.")
         dist.mkdir(exist_ok=True)
-        for earlier in dist.glob("framepick-*.whl"):
+        for earlier in dist.glob(f"framepick-*-{target.tag}.whl"):
             earlier.unlink()
         shutil.move(wheel, dist)
     print(f"Wrote dist/{wheel.name} ({size / 1e6:.1f} MB)")

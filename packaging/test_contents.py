@@ -1,25 +1,41 @@
-"""What is in the wheel in dist/."""
+"""What is in $TARGET's wheel in dist/."""
 
+import hashlib
 import re
+import struct
 import zipfile
 
+import lief
 import pytest
-from toolchain import POLICY, ROOT, build_ffmpeg, output_of, pinned
+from targets import chosen
+from toolchain import build_ffmpeg, output_of, pinned
 
-(WHEEL,) = ROOT.glob("dist/*.whl")
-SYSTEM_LIBRARIES = r"(ld-linux.*|lib(c|dl|m|pthread|rt))\.so\.\d+"
+TARGET = chosen()
+WHEEL = TARGET.wheel()
+SYSTEM_LIBRARIES = {
+    "Linux": r"(ld-linux.*|lib(c|dl|m|pthread|rt))\.so\.\d+",
+    "Windows": r"(?i)(api-ms-win-.*|advapi32|bcrypt.*|crypt32|kernel32|ntdll|python3|ws2_32)\.dll",
+    "Darwin": r"/usr/lib/lib(System\.B|iconv\.2|charset\.1)\.dylib|/System/Library/Frameworks/.*",
+}
+only_on_a_mac = pytest.mark.skipif(TARGET.system != "Darwin", reason="about Mach-O")
 
 
 @pytest.fixture(scope="module")
 def libraries():
     """The wheel is stripped, so some tests look at what went into it."""
-    return build_ffmpeg() / "lib"
+    return build_ffmpeg(TARGET) / "lib"
 
 
 @pytest.fixture(scope="module")
-def native(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    return zipfile.ZipFile(WHEEL).extract("framepick/_native.abi3.so", folder)
+def path(tmp_path_factory):
+    wheel = zipfile.ZipFile(WHEEL)
+    (name,) = (name for name in wheel.namelist() if name.endswith((".so", ".pyd")))
+    return wheel.extract(name, tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="module")
+def native(path):
+    return lief.parse(path)
 
 
 def read(name):
@@ -30,33 +46,55 @@ def read(name):
 
 def test_it_is_small_serves_every_python_and_needs_only_numpy():
     assert WHEEL.stat().st_size <= 20_000_000
-    assert f"-cp310-abi3-{POLICY}_" in WHEEL.name
+    assert WHEEL.name.endswith(f"-cp310-abi3-{TARGET.tag}.whl")
     assert re.findall(r"^Requires-Dist: (\w+)[^;\n]*$", read("METADATA"), re.M) == ["numpy"]
 
 
+@pytest.mark.skipif(TARGET.system != "Linux", reason="about manylinux")
 def test_auditwheel_grants_its_tag():
     granted = re.search(r'tag:\s+"manylinux_2_(\d+)_', output_of("auditwheel", "show", WHEEL))
     assert int(granted[1]) <= 28
 
 
 def test_it_needs_only_libraries_that_every_system_has(native):
-    needed = re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "--dynamic", native))
-    assert "libc.so.6" in needed
-    assert [name for name in needed if not re.fullmatch(SYSTEM_LIBRARIES, name)] == []
+    needed = native.abstract.libraries
+    assert needed
+    assert [name for name in needed if not re.fullmatch(SYSTEM_LIBRARIES[TARGET.system], name)] == []
 
 
 def test_no_symbol_of_a_bundled_library_is_exported_or_imported(native):
-    symbols = output_of("nm", "--dynamic", "--format=just-symbols", native).split()
+    functions = [*native.exported_functions, *native.imported_functions]
+    symbols = [function.name.lstrip("_") for function in functions]
     assert "PyInit__native" in symbols
     assert [name for name in symbols if re.match("(av|ff|sw|dav1d)[a-z]*_|inflate", name)] == []
 
 
+@only_on_a_mac
+def test_only_python_and_the_frameworks_are_left_to_be_found_at_load_time(native):
+    """The linker lets any missing name through, to fail only then."""
+    unbound = {s.name for s in native.imported_symbols if s.library is None}
+    assert "_PyModule_GetDict" in unbound or "_PyErr_SetString" in unbound
+    assert [name for name in unbound if not re.match("__?Py|_k?(CF|Sec)", name)] == []
+
+
+@only_on_a_mac
+def test_it_is_signed_as_apple_silicon_demands_and_runs_on_macos_11(native, path):
+    assert native.build_version.minos[0] == 11
+    signature = bytes(native.code_signature.content)
+    directory = signature[struct.unpack_from(">I", signature, 16)[0] :]
+    hashes_at, _, _, pages, length = struct.unpack_from(">5I", directory, 16)
+    with open(path, "rb") as file:
+        code, page = file.read(length), 1 << directory[39]
+    hashes = (hashlib.sha256(code[at : at + page]).digest() for at in range(0, length, page))
+    assert b"".join(hashes) == directory[hashes_at : hashes_at + 32 * pages]
+
+
 def test_ffmpeg_is_lgpl_and_has_assembly_but_no_encoder_or_network(libraries):
     assert b"license: LGPL version 2.1 or later" in (libraries / "libavcodec.a").read_bytes()
-    listing = output_of("nm", "--extern-only", "--format=just-symbols", *libraries.glob("*.a"))
+    listing = output_of("llvm-nm", "--extern-only", "-j", *libraries.glob("*.a"))
     for prefix in ("ff_h264", "ff_hevc", "ff_vp9", "dav1d"):
-        assert re.search(f"^{prefix}_.*_(sse2|neon)$", listing, re.MULTILINE)
-    unwanted = "^(?:socket|connect|ff_[a-z0-9]+_(?:encoder|muxer|protocol))$"
+        assert re.search(f"^_?{prefix}_.*_(sse2|neon)$", listing, re.MULTILINE)
+    unwanted = "^_?(?:socket|connect|ff_[a-z0-9]+_(?:encoder|muxer|protocol))$"
     assert re.findall(unwanted, listing, re.MULTILINE) == []
 
 

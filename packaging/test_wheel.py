@@ -7,11 +7,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from toolchain import ROOT, output_of, pinned
+from targets import chosen
+from toolchain import output_of, pinned
 
 import framepick
 
-(WHEEL,) = ROOT.glob("dist/*.whl")
+WHEEL = chosen().wheel()
 NATIVE = framepick._native.__file__
 
 # Each reader decodes as soon as it is imported, and again once all are loaded.

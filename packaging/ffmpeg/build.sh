@@ -9,7 +9,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 source "$here/recipe.sh"
 
 target=$1 profile=${2-}
-arch=${target%%-*}
+IFS=-. read -r arch system _ <<<"$target"
 jobs=$(nproc)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/framepick
 key=$({ cat "$here"/*; "$ZIG" version; echo "$profile"; } | sha256sum | cut -c1-12)
@@ -67,4 +67,5 @@ if [ ! -e "$prefix/complete" ]; then
     rm -rf source
     touch complete
 fi
-echo "$prefix"
+# Python on Windows does not know the shell's paths.
+if command -v cygpath >/dev/null; then cygpath -m "$prefix"; else echo "$prefix"; fi

@@ -72,12 +72,13 @@ OPTIMISATION='-Xclang -O3 -fomit-frame-pointer -ffunction-sections -fdata-sectio
 
 commas() { local IFS=,; echo "$*"; }
 
-# Each function runs in its unpacked source. build.sh sets $prefix, $arch and $jobs, and puts
-# the target's compiler and archiver on the path as target-cc and target-ar.
+# Each function runs in its unpacked source. build.sh sets $prefix, $arch, $system and $jobs, and
+# puts the target's compiler and archiver on the path as target-cc and target-ar.
 build_zlib() {
     cd src/zlib || return
-    target-cc -fPIC -fvisibility=hidden -c {adler32,crc32,inffast,inflate,inftrees,uncompr,zutil}.c \
-        {compress,deflate,trees}.c
+    for name in adler32 compress crc32 deflate inffast inflate inftrees trees uncompr zutil; do
+        target-cc -fPIC -fvisibility=hidden -c $name.c -o $name.o
+    done
     target-ar rcs "$prefix/lib/libz.a" ./*.o
     cp zconf.h zlib.h "$prefix/include"
 }
@@ -89,7 +90,7 @@ build_dav1d() {
 	c = ['sh', '$(command -v target-cc)']
 	ar = ['sh', '$(command -v target-ar)']
 	[host_machine]
-	system = 'linux'
+	system = '${system/macos/darwin}'
 	cpu_family = '$arch'
 	cpu = '$arch'
 	endian = 'little'
@@ -111,15 +112,20 @@ build_ffmpeg() {
 }
 
 configure_ffmpeg() {
+    local os=${system/macos/darwin} threads=pthreads
+    [ "$system" = windows ] && os=mingw32 threads=w32threads
+    # configure reads from an object file how symbols are spelled, and GNU's nm cannot read a Mac's.
+    local nm=nm
+    [ "$system" = macos ] && nm=$(command -v llvm-nm || echo nm)
     PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH='' ./configure --prefix="$prefix" \
-        --enable-cross-compile --arch="$arch" --target-os=linux \
+        --enable-cross-compile --arch="$arch" --target-os="$os" --nm="$nm -g" \
         --cc=target-cc --ar=target-ar --ranlib='target-ar s' --disable-stripping \
         --pkg-config-flags=--static --enable-static --disable-shared --enable-pic --disable-debug \
         --extra-cflags="$OPTIMISATION -fvisibility=hidden -I$prefix/include" \
         --extra-ldflags="-L$prefix/lib" \
         --disable-everything --disable-autodetect --disable-network --disable-programs \
         --disable-doc --disable-avdevice --disable-avfilter --disable-iamf \
-        --enable-pthreads --enable-zlib --enable-libdav1d --enable-parsers \
+        --enable-"$threads" --enable-zlib --enable-libdav1d --enable-parsers \
         --enable-decoder="$(commas "${DECODERS[@]}")" \
         --enable-demuxer="$(commas "${DEMUXERS[@]}")" \
         --enable-bsf="$(commas "${BITSTREAM_FILTERS[@]}")"

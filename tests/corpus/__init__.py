@@ -17,7 +17,7 @@ from . import (
     real,
 )
 from .builders import Patch
-from .cache import cached
+from .cache import EXPORTED, cached
 
 RECIPES = {
     recipe.name: recipe
@@ -32,6 +32,8 @@ INTACT = [name for name, recipe in RECIPES.items() if not recipe.damaged]
 
 def path(name: str) -> Path:
     """A generated or real video by name. The file is shared: copy it before changing it."""
+    if EXPORTED:
+        return EXPORTED / name
     return real.path(name) if name in real.FILES else RECIPES[name].path()
 
 

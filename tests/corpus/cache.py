@@ -1,6 +1,5 @@
 """Files that are made once and kept between runs, safely for several processes at a time."""
 
-import fcntl
 import hashlib
 import inspect
 import os
@@ -10,7 +9,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from filelock import FileLock
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framepick" / "corpus"
+EXPORTED = Path(folder) if (folder := os.environ.get("FRAMEPICK_CORPUS")) else None
+"""What `python -m tests.corpus --answers` wrote, for a machine that has no FFmpeg to make it with."""
 
 Build = Callable[[Path], None]
 
@@ -18,6 +21,8 @@ Build = Callable[[Path], None]
 @cache
 def ffmpeg_version() -> str:
     """The version of the `ffmpeg` command, such as "5.1.6-0+deb12u1"."""
+    if EXPORTED:
+        return (EXPORTED / "answers" / "ffmpeg-version").read_text()
     return subprocess.check_output(["ffmpeg", "-version"], text=True).split()[2]
 
 
@@ -43,8 +48,7 @@ def cached(name: str, build: Build) -> Path:
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
-    with (path.parent / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(path.parent / ".lock"):
         if not path.exists():
             with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
                 build(Path(scratch) / name)

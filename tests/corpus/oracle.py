@@ -11,16 +11,30 @@ from pathlib import Path
 
 import numpy as np
 
-from .cache import cached
+from .cache import EXPORTED, cached, ffmpeg_version
 from .probe import Probe
 
 
 def _remembered(path: Path, question: Callable[[Path], object]):
+    if EXPORTED:
+        return json.loads(_exported(EXPORTED, path, question).read_text())
+
     def answer(out: Path) -> None:
         out.write_text(json.dumps(question(path)))
 
     name = f"{hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]}.json"
     return json.loads(cached(name, answer).read_text())
+
+
+def _exported(folder: Path, path: Path, question: Callable[[Path], object]) -> Path:
+    return folder / "answers" / f"{path.name}{question.__name__}.json"
+
+
+def export(path: Path, folder: Path) -> None:
+    """Writes down a video's hashes, times and stream, for use as $FRAMEPICK_CORPUS."""
+    (folder / "answers").mkdir(exist_ok=True)
+    (folder / "answers" / "ffmpeg-version").write_text(ffmpeg_version())
+    _exported(folder, path, _inspect).write_text(json.dumps(_remembered(path, _inspect)))
 
 
 def _decode(path: Path, before: str, after: str) -> bytes:
