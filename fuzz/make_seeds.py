@@ -67,7 +67,27 @@ MP4_LAYOUTS = {
     "plain_sound": "-c:a pcm_u8 -f mov",
     "encrypted": f"-encryption_scheme cenc-aes-ctr -encryption_key {1:032} -encryption_kid {2:032}",
 }
-TIMES = ["90", "1:30", "00:01:30.5", "1e3"]
+SOUNDS = {
+    "aac": "mp4",
+    "libopus": "mkv",
+    "mp2": "ts",
+    "pcm_u8": "avi",
+    "flac": "mkv",
+    "alac": "mov",
+}
+TEXTS = {
+    "time": ["90", "1:30", "00:01:30.5", "1e3"],
+    "list": [
+        "1,2,3",
+        "Trial 4\n\nframe;time (s)\n10;0,5\n20;1,5\n",
+        'at\t"a b"\r\n0:01,500\t2:8:2',
+    ],
+    "reply": [
+        "content-range: bytes 0-9/100\nretry-after: 5\nx: <Code>SlowDown</Code>",
+        "date: Sun, 06 Nov 1994 08:49:37 GMT\nretry-after: Sun, 06 Nov 1994 08:49:39 GMT",
+        "set-cookie: a=1; Path=/; Domain=.example.com; Secure\nset-cookie: b=2",
+    ],
+}
 
 
 def encode(options: str, path: Path) -> None:
@@ -129,14 +149,19 @@ def main() -> None:
         for name, options in CONTAINERS.items():
             encode(options, Path(scratch) / name)
             save("container", name, (Path(scratch) / name).read_bytes())
+        for codec, container in SOUNDS.items():
+            both = Path(scratch) / f"{codec}.{container}"
+            encode(f"{SOUND} -s 16x16 {X264} -c:a {codec} -ar 16000 -b:a 16k", both)
+            save("sound", both.name, both.read_bytes())
         encode(f"-s 16x16 {X264}", path)
         edit_box("moov/trak/mdia/minf/stbl/stsd", with_aperture)(path)
         save("container", "aperture", path.read_bytes())
     for target, name in WRITTEN.items():
         save(target, "written", stream_seed(corpus.path(name)))
     save("container", "vc1", corpus.path("vc1.vc1").read_bytes()[:2000])
-    for number, text in enumerate(TIMES):
-        save("time", str(number), text.encode())
+    for target, texts in TEXTS.items():
+        for number, text in enumerate(texts):
+            save(target, str(number), text.encode())
 
 
 if __name__ == "__main__":

@@ -59,7 +59,9 @@ def test_auditwheel_grants_its_tag():
 def test_it_needs_only_libraries_that_every_system_has(native):
     needed = native.abstract.libraries
     assert needed
-    assert [name for name in needed if not re.fullmatch(SYSTEM_LIBRARIES[TARGET.system], name)] == []
+    assert [
+        name for name in needed if not re.fullmatch(SYSTEM_LIBRARIES[TARGET.system], name)
+    ] == []
 
 
 def test_no_symbol_of_a_bundled_library_is_exported_or_imported(native):

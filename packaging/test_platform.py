@@ -1,4 +1,4 @@
-"""An installed wheel against $FRAMEPICK_CORPUS, which another platform wrote. It needs no FFmpeg."""
+"""An installed wheel against $FRAMEPICK_CORPUS, which another platform wrote. Needs no FFmpeg."""
 
 import json
 import pickle

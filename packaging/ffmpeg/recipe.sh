@@ -113,7 +113,11 @@ build_ffmpeg() {
 
 configure_ffmpeg() {
     local os=${system/macos/darwin} threads=pthreads
-    [ "$system" = windows ] && os=mingw32 threads=w32threads
+    if [ "$system" = windows ]; then
+        os=mingw32 threads=w32threads
+        # zig's linker refuses this flag, which is only for programs.
+        sed -i 's/-Wl,--pic-executable,-e,_*mainCRTStartup/-g0/' configure
+    fi
     # configure reads from an object file how symbols are spelled, and GNU's nm cannot read a Mac's.
     local nm=nm
     [ "$system" = macos ] && nm=$(command -v llvm-nm || echo nm)

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framepick" / "corpus"
 EXPORTED = Path(folder) if (folder := os.environ.get("FRAMEPICK_CORPUS")) else None
-"""What `python -m tests.corpus --answers` wrote, for a machine that has no FFmpeg to make it with."""
+"""What `python -m tests.corpus --answers` wrote, for a machine without FFmpeg."""
 
 Build = Callable[[Path], None]
 

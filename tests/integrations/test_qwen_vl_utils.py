@@ -66,7 +66,7 @@ def test_frames_are_resized_one_by_one_to_the_same(register, talk, monkeypatch, 
     element = {"video": str(talk), "nframes": 6, **options}
     (frames, metadata), rate = fetch_video(element, 16, True, True)
     register()
-    monkeypatch.delattr(framepick.Video, "frames")  # No batch of full-size frames is read.
+    monkeypatch.setattr(framepick.Video, "frames", None)  # No batch of full-size frames is read.
     ours, our_rate = fetch_video(element, 16, True, True)
     assert_same((*ours, our_rate), (frames, metadata, rate))
     assert ours[0].stride() == frames.stride()

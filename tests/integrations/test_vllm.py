@@ -205,7 +205,7 @@ def test_the_request_budget_is_charged_once_and_before_decoding(load, talk, monk
     load(talk, num_frames=8, budget=budget)
     assert budget.used == eight_frames
 
-    monkeypatch.delattr(framepick.Video, "frames")
+    monkeypatch.setattr(framepick.Video, "frames", None)
     with pytest.raises(ValueError, match="VLLM_MAX_MEDIA_REQUEST_DECODE_BYTES"):
         load(talk, num_frames=9, budget=MediaDecodedBudget())
 

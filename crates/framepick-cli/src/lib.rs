@@ -20,6 +20,8 @@ mod wav;
 use std::ffi::OsString;
 
 use clap::Parser;
+#[cfg(feature = "fuzzing")]
+pub use lists::fuzz_list;
 
 /// Runs the command and returns its exit status: 0, 1 for a failure, or 2 for wrong usage.
 ///

@@ -9,6 +9,7 @@ use crate::limits::Limits;
 use crate::plan::runs_for;
 use crate::select::{Sample, Selection};
 use crate::source::Source;
+pub use crate::source::remote::fuzzing::reply;
 
 /// Reads `body` as a saved index with a right checksum, and plans a request with it.
 pub fn saved_index(body: &[u8]) {

@@ -96,3 +96,14 @@ fn from_file<T: Item>(path: &Path, column: Option<&str>) -> Result<Vec<T>> {
     }
     items::parse_all(&list).map_err(refuse)
 }
+
+/// Reads `text` as a file of times and as one of frame numbers. Not part of the interface.
+#[cfg(feature = "fuzzing")]
+pub fn fuzz_list(text: &str) {
+    fn items<T: Item>(text: &str) -> Option<Vec<T>> {
+        let list = table::find_list(cells::Sheet::parse(text).ok()?, T::KIND, None).ok()?;
+        items::parse_all(&list).ok()
+    }
+    assert!(items::<f64>(text).into_iter().flatten().all(f64::is_finite));
+    drop(items::<Subscript>(text));
+}

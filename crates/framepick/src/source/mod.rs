@@ -8,7 +8,7 @@ mod pictures;
 mod reader;
 mod redact;
 #[cfg(feature = "remote")]
-mod remote;
+pub(crate) mod remote;
 mod spool;
 #[cfg(test)]
 mod tests;

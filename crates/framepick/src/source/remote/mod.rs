@@ -14,6 +14,8 @@ mod cache;
 mod cookies;
 mod download;
 mod failure;
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
 mod network;
 mod opening;
 mod s3;
