@@ -30,6 +30,9 @@ NEEDING_REPAIR = [
     "mpeg2_sparse_pts.mpg",
     "mpeg4_packed_b.avi",
     "mpeg1.mpg",
+    *("h264_loses_tags.ts", "h264_loses_range.ts", "hevc_loses_tags.ts", "mpeg2_loses_tags.ts"),
+    *("hevc_aom_grain.hevc", "hevc_decodable_leading.hevc", "h264_before_idr.h264"),
+    *("wmv3.rcv", "vc1.vc1"),
 ]
 # The container's times are partly missing, repeated or misordered, with no single right repair.
 UNTIDY = {

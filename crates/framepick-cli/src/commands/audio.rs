@@ -18,7 +18,8 @@ use crate::{console, signals, wav};
 const EXAMPLES: &str = "\
 Examples:
   framepick audio talk.mp4 -o talk.wav
-  framepick audio talk.mp4 --start 2 --end 0:10 --sample-rate 16000 --channels 1 -o part.npy
+  framepick audio talk.mp4 --start 2 --end 0:10 -o part.wav
+  framepick audio talk.mp4 --sample-rate 16000 --channels 1 -o talk.npy
 
 Times count from frame 0. There is silence wherever the track has no sound.";
 

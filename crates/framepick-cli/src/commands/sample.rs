@@ -114,7 +114,7 @@ impl Sample {
             // Raw values have the type that this video needs.
             let mut output = output.clone();
             output.dtype = video.read(&Selection::Frames(Vec::new()), &output)?.dtype;
-            self.target(&path, &output)?;
+            self.target(naming.pattern(), &output)?;
             let job = Job {
                 location,
                 chosen: self.selecting.resolve(&video)?,

@@ -29,7 +29,8 @@ impl Description {
         self.width as usize * self.height as usize
     }
 
-    /// `None` where the container disagrees, since the decoder may then follow either.
+    /// `None` where the container disagrees, since the decoder may then follow either, or adds a
+    /// plane of transparency.
     pub(super) fn from_headers(format: PictureFormat, stream: &Stream) -> Option<Self> {
         let PictureFormat {
             full_range,
@@ -41,7 +42,7 @@ impl Description {
         let size_agrees = stream.width == 0
             || (stream.width, stream.height) == (format.width as usize, format.height as usize);
         let range_agrees = full_range.is_some() || stream.color.full_range != Some(true);
-        (size_agrees && range_agrees).then(|| Self {
+        (size_agrees && range_agrees && !stream.has_alpha).then(|| Self {
             codec: stream.codec.to_owned(),
             width: format.width,
             height: format.height,
