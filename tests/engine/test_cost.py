@@ -27,7 +27,6 @@ SLOW = {
     "film grain in SEI messages": ["hevc_aom_grain.hevc"],
     "edits that jump between open groups": ["h264_open_gop_edits.mp4", "hevc_open_gop_edits.mov"],
 }
-READS_ON = ["plain_vp8.ogv"]
 NAMES = [
     name
     for name in (*corpus.RECIPES, *corpus.REAL)
@@ -54,7 +53,7 @@ def test_opening_decodes_only_the_groups_around_an_oddity(name):
         _, longest = group_lengths(path, len(video))
         assert video.stats.pictures_decoded <= 5 * longest
         assert video.stats.fallbacks or "starts_on_cra" in name or "before_idr" in name
-    elif name not in READS_ON:
+    else:
         assert video.stats.bytes_read <= 1.5 * path.stat().st_size + BLOCKS
 
 
@@ -71,7 +70,7 @@ def test_a_read_costs_the_way_from_its_keyframe(name):
         # Damage costs the group before it, and a few tries at its own.
         most = 6 * longest + 12 if stats.fallbacks else since_keyframe(frame) + REORDERED
         assert stats.pictures_decoded <= most, frame
-        if name not in READS_ON and not stats.fallbacks:
+        if not stats.fallbacks:
             assert stats.bytes_read <= 1.3 * sum(sizes[-most:]) + BLOCKS, frame
 
 
@@ -88,8 +87,7 @@ def test_a_long_file_costs_no_more_than_a_short_one(name):
     video = framepick.open(path, threads=1)
     batch = video.frames([len(video) // 2, len(video) - 3])
     assert batch.stats.pictures_decoded <= 2 * (20 + REORDERED)
-    if name not in READS_ON:
-        assert batch.stats.bytes_read < path.stat().st_size / 8
+    assert batch.stats.bytes_read < path.stat().st_size / 8
 
 
 def test_the_manual_lists_the_same_exceptions():

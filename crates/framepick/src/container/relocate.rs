@@ -11,6 +11,8 @@ use crate::error::{Error, ErrorKind, Result};
 const NEAR_PACKETS: u32 = 16;
 /// How many packets before the landmark to enter, for each attempt.
 pub(super) const LEAD_INS: [usize; 2] = [2, 64];
+/// After a seek, their demuxers would go on with the page that they were in, so a new one seeks.
+const PAGED_FORMATS: [&str; 2] = ["asf", "ogg"];
 
 #[derive(Default)]
 pub(super) struct Relocator {
@@ -21,7 +23,7 @@ pub(super) struct Relocator {
 impl Container {
     /// Whether a demuxer can find its way from the position of any packet.
     pub(crate) fn can_enter_anywhere(&self) -> bool {
-        self.scatters_packets() || self.format == "asf"
+        self.scatters_packets() || PAGED_FORMATS.contains(&self.format)
     }
 }
 
@@ -66,8 +68,7 @@ impl Relocator {
         if !is_near && container.can_enter_anywhere() && list.access == Access::Demuxed {
             let mut spare = open.take().map(|(demux, _)| demux);
             for lead_in in LEAD_INS {
-                // After a seek, ASF's demuxer would go on with the packet that it was in.
-                let used = spare.filter(|_| container.format != "asf");
+                let used = spare.filter(|_| !PAGED_FORMATS.contains(&container.format));
                 let mut demux = used.map_or_else(|| container.demux(control), Ok)?;
                 if seek_and_append(&mut demux, &list.records, packet, lead_in, into)? {
                     return Ok(demux);
