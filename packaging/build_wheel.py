@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Template
 
 from targets import ROOT, Target, chosen
-from toolchain import RECIPE, build_ffmpeg, output_of, pinned, select_rust
+from toolchain import RECIPE, build_ffmpeg, install_standard_library, output_of, pinned
 
 NOTICE = Template((ROOT / "packaging" / "NOTICE.txt").read_text())
 MAX_BYTES = 20_000_000
@@ -42,9 +42,14 @@ def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
     }
     environment.pop("FFMPEG_DIR", None)
     maturin = [sys.executable, "-m", "maturin", "build", "--release", "--strip"]
-    options = ["--zig", "--target", target.rust, "--out", str(folder)]
+    options = ["--target", target.rust, "--out", str(folder)]
     # The audit fails if the module needs a library or a symbol that such systems may lack.
     options += ["--auditwheel", "check"]
+    if target.system == "Windows":
+        # With --zig, maturin would export a name that a module inside a package does not have.
+        environment["CARGO"] = "cargo-zigbuild"
+    else:
+        options.append("--zig")
     if target.system == "Linux":
         options += ["--compatibility", target.tag.removesuffix(f"_{target.native[1]}")]
     if target.system == "Darwin":
@@ -109,8 +114,8 @@ def add_notices(target: Target, dist_info: Path, ffmpeg: Path) -> None:
 
 def main() -> None:
     target = chosen()
+    install_standard_library(target)
     ffmpeg = build_ffmpeg(target)
-    select_rust(target)
     dist = ROOT / "dist"
     with tempfile.TemporaryDirectory() as work:
         wheel = compile_wheel(target, ffmpeg, Path(work))

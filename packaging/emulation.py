@@ -11,8 +11,9 @@ import sys
 from pathlib import Path
 
 from targets import ROOT, Target, chosen
-from toolchain import CACHE, conda_prefix, output_of
+from toolchain import output_of
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framepick"
 PYTHON = "3.11"
 # Wine 8 lacks a function that NumPy 2 calls.
 PACKAGES = ("colorama", "filelock", "numpy<2", "pillow", "pytest", "pytest-timeout", "pytest-xdist")
@@ -23,6 +24,19 @@ __declspec(dllexport) int ProcessPrng(void *into, unsigned long long count) {
     return SystemFunction036(into, count);
 }
 """
+
+
+def conda_prefix(name: str, *arguments: str) -> Path:
+    """A cached folder with packages from conda-forge."""
+    prefix = CACHE / name
+    if not (prefix / "complete").exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"{name} comes from conda-forge, which takes micromamba on the path.")
+        print(f"Installing {name} from conda-forge", file=sys.stderr)
+        shutil.rmtree(prefix, ignore_errors=True)
+        output_of("micromamba", "create", "-qy", "-c", "conda-forge", "-p", prefix, *arguments)
+        (prefix / "complete").touch()
+    return prefix
 
 
 def install_packages(site: Path, *platforms: str) -> None:
