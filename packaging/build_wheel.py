@@ -58,7 +58,14 @@ def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
     else:
         # On a Mac this feature asks for frameworks that are gone. The libraries are static anyway.
         options += ["--features", "static-ffmpeg"]
-    subprocess.run([*maturin, *options], cwd=ROOT, env=environment, check=True)
+    if target.system == "Windows":
+        # zig ignores rustc's own list, and would export every function.
+        exports = ffmpeg / "exports.def"
+        exports.write_text("EXPORTS\n    PyInit__native\n")
+        options += ["--", "-C", f"link-arg={exports}"]
+    # zig names its headers relative to a folder that holds them, and bindgen then misses them.
+    maturin += ["--manifest-path", str(ROOT / "crates" / "framepick-python" / "Cargo.toml")]
+    subprocess.run([*maturin, *options], cwd=folder, env=environment, check=True)
     return next(folder.glob("*.whl"))
 
 

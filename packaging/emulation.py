@@ -16,7 +16,7 @@ from toolchain import output_of
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framepick"
 PYTHON = "3.11"
 # Wine 8 lacks a function that NumPy 2 calls.
-PACKAGES = ("colorama", "filelock", "numpy<2", "pillow", "pytest", "pytest-timeout", "pytest-xdist")
+PACKAGES = ("colorama", "filelock", "numpy<2", "pillow", "pip", "pytest-timeout", "pytest-xdist")
 # It also lacks this library, which Rust's standard library needs.
 RANDOM_BYTES = """
 __declspec(dllimport) char SystemFunction036(void *, unsigned long);
@@ -43,12 +43,12 @@ def install_packages(site: Path, *platforms: str) -> None:
     if not (site / "pytest").exists():
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--only-binary=:all:"]
         choice = ["--python-version", PYTHON, *(f"--platform={name}" for name in platforms)]
-        output_of(*pip, *choice, "--target", site, *PACKAGES)
+        output_of(*pip, *choice, "--upgrade", "--target", site, *PACKAGES)
 
 
 def under_qemu(target: Target) -> list[str]:
     """Its C library is glibc 2.28, the oldest that the wheel claims."""
-    packages = (f"python={PYTHON}", "pip", "sysroot_linux-aarch64=2.28")
+    packages = (f"python={PYTHON}", "sysroot_linux-aarch64=2.28")
     prefix = conda_prefix("python-aarch64", "--platform", "linux-aarch64", *packages)
     site = prefix / "lib" / f"python{PYTHON}" / "site-packages"
     install_packages(site, target.tag, "manylinux2014_aarch64")
@@ -62,7 +62,7 @@ def under_qemu(target: Target) -> list[str]:
 
 
 def under_wine(target: Target) -> list[str]:
-    prefix = conda_prefix("python-windows", "--platform", "win-64", f"python={PYTHON}", "pip")
+    prefix = conda_prefix("python-windows", "--platform", "win-64", f"python={PYTHON}")
     install_packages(prefix / "Lib" / "site-packages", target.tag)
     source = prefix / "bcryptprimitives.c"
     source.write_text(RANDOM_BYTES)

@@ -14,7 +14,7 @@ TARGET = chosen()
 WHEEL = TARGET.wheel()
 SYSTEM_LIBRARIES = {
     "Linux": r"(ld-linux.*|lib(c|dl|m|pthread|rt))\.so\.\d+",
-    "Windows": r"(?i)(api-ms-win-.*|advapi32|bcrypt.*|crypt32|kernel32|ntdll|python3|ws2_32)\.dll",
+    "Windows": r"(?i)(api-ms-win-.*|bcrypt.*|(advapi|crypt|kernel|ws2_)32|ntdll|python3|userenv).dll",
     "Darwin": r"/usr/lib/lib(System\.B|iconv\.2|charset\.1)\.dylib|/System/Library/Frameworks/.*",
 }
 only_on_a_mac = pytest.mark.skipif(TARGET.system != "Darwin", reason="about Mach-O")

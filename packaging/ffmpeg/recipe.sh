@@ -113,11 +113,9 @@ build_ffmpeg() {
 
 configure_ffmpeg() {
     local os=${system/macos/darwin} threads=pthreads
-    if [ "$system" = windows ]; then
-        os=mingw32 threads=w32threads
-        # zig's linker refuses this flag, which is only for programs.
-        sed -i 's/-Wl,--pic-executable,-e,_*mainCRTStartup/-g0/' configure
-    fi
+    [ "$system" = windows ] && os=mingw32 threads=w32threads
+    # zig's linker refuses these flags for Windows and macOS, which only configure's own tests use.
+    sed -i -E 's/-Wl,(--pic-executable,-e,_?mainCRTStartup|-dynamic,-search_paths_first)/-g0/' configure
     # configure reads from an object file how symbols are spelled, and GNU's nm cannot read a Mac's.
     local nm=nm
     [ "$system" = macos ] && nm=$(command -v llvm-nm || echo nm)
