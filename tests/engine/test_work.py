@@ -8,7 +8,7 @@ import corpus
 import framepick
 from corpus.builders import H264, X264, source
 
-from .checks import looped, random_request
+from .checks import assert_same_frames, looped, random_request
 
 INTRA_ONLY = [
     *(name for name in corpus.PLAIN if any(c in name for c in ("mjpeg", "huffyuv", "png"))),
@@ -126,3 +126,22 @@ def test_an_unproved_codec_says_why_it_is_decoded_serially():
     batch = video.frames([60, 65])
     assert batch.stats.pictures_decoded >= 66
     assert any("gif" in reason.lower() for reason in video.stats.fallbacks)
+
+
+@pytest.mark.filterwarnings("ignore::framepick.DamageWarning")
+@pytest.mark.parametrize("suffix", [".mp4", ".ts"])
+def test_runs_that_lanes_trade_cost_what_was_planned(suffix):
+    """Three costly runs on two lanes, so that each is set aside more than once."""
+    large = source(240, then="scale=1280:720")
+    path = corpus.encode(f"three{suffix}", "-c:v libx264 -preset ultrafast -g 80", src=large)
+    wanted, small = [30, 79, 100, 158, 161, 239], {"size": 90}
+    video = framepick.open(path, threads=2)
+    assert [run.threads for run in video.plan(wanted).runs] == [1, 1, 1]
+    batch = video.frames(wanted, **small)
+    assert (batch.stats.pictures_decoded, batch.stats.fallbacks) == (239, [])
+    assert_same_frames(batch, video.serial(wanted, **small))
+
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) // 2 : len(damaged) // 2 + 300] = bytes(300)
+    video = framepick.open(damaged, threads=2, on_damage="nearest")
+    assert_same_frames(video.frames(wanted, **small), video.serial(wanted, **small))

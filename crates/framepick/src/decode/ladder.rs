@@ -82,6 +82,23 @@ impl Ladder {
         Ok(())
     }
 
+    /// Decodes one packet on the way to the next frame, and gives the share of the run that is
+    /// left. `None` when it is time to `get` that frame.
+    pub(super) fn advance(&mut self, control: &Control) -> Result<Option<f64>, Stop> {
+        let Some(fast) = &mut self.fast else {
+            return Ok(None);
+        };
+        match fast.advance(&self.stream, &mut self.fetcher, control) {
+            Ok(has_advanced) => Ok(has_advanced.then(|| fast.share_left())),
+            Err(Stop::Doubt(reason)) => {
+                control.note_fallback(reason);
+                self.fast = None;
+                Ok(None)
+            }
+            Err(stop) => Err(stop),
+        }
+    }
+
     /// A frame that is not known to be lost. After [`Stop::Lost`] the ladder is still of use.
     pub(crate) fn get(&mut self, frame: usize, control: &Control) -> Result<Shown, Stop> {
         match self.next_fast(frame, control) {

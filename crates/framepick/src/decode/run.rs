@@ -57,19 +57,36 @@ impl FastRun {
         fetcher: &mut Fetcher,
         control: &Control,
     ) -> Result<Shown, Stop> {
-        while self.ready.is_empty() && self.next_packet < self.run.packets.end {
-            self.send(stream, fetcher, control)?;
-            let is_last = self.next_packet == self.run.packets.end;
-            if is_last && self.feeder.drain()? {
-                return Err(doubt(DAMAGE));
-            }
-            self.collect(stream)?;
-            if is_last && !self.due.is_empty() {
-                return Err(doubt(MISMATCH));
-            }
-        }
+        while self.advance(stream, fetcher, control)? {}
         let shown = self.ready.pop_front().filter(|shown| shown.frame == frame);
         shown.ok_or(doubt(MISMATCH))
+    }
+
+    /// Decodes one packet. False if a wanted frame is ready instead, or the run is over.
+    pub(super) fn advance(
+        &mut self,
+        stream: &Packets,
+        fetcher: &mut Fetcher,
+        control: &Control,
+    ) -> Result<bool, Stop> {
+        if !self.ready.is_empty() || self.next_packet >= self.run.packets.end {
+            return Ok(false);
+        }
+        self.send(stream, fetcher, control)?;
+        let is_last = self.next_packet == self.run.packets.end;
+        if is_last && self.feeder.drain()? {
+            return Err(doubt(DAMAGE));
+        }
+        self.collect(stream)?;
+        if is_last && !self.due.is_empty() {
+            return Err(doubt(MISMATCH));
+        }
+        Ok(true)
+    }
+
+    /// The share of its packets that it has still to decode.
+    pub(super) fn share_left(&self) -> f64 {
+        (self.run.packets.end.at() - self.next_packet.at()) as f64 / self.run.len() as f64
     }
 
     fn send(

@@ -4,4 +4,4 @@ mod runs;
 mod schedule;
 
 pub(crate) use runs::{Run, runs_for};
-pub(crate) use schedule::{Load, Phase, most_useful_threads, schedule};
+pub(crate) use schedule::{LEAST_TRADED, Load, Phase, most_useful_threads, schedule};

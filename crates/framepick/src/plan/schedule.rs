@@ -9,6 +9,8 @@ const WAITING: f64 = 0.12;
 const MOST_CODEC_THREADS: usize = 16;
 /// The cost of starting a thread with a decoder of its own, in nanoseconds.
 const THREAD_COST: f64 = 150_000.0;
+/// Lanes trade runs only to gain this many nanoseconds, since it can take another decoder.
+pub(crate) const LEAST_TRADED: f64 = 4e6;
 
 /// The estimated work in a run.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +58,11 @@ impl Phase {
             .sum()
     }
 
+    /// Whether its lanes may trade unfinished runs, so as to end together.
+    pub(crate) fn is_relay(&self) -> bool {
+        self.lanes.len() > 1 && self.lanes.iter().all(|&threads| threads == 1)
+    }
+
     fn time(&self, loads: &[Load]) -> f64 {
         let mut ends: Vec<_> = (0..self.lanes.len())
             .map(|lane| if lane > 0 { THREAD_COST } else { 0.0 })
@@ -69,7 +76,13 @@ impl Phase {
             let lane = if at < ends.len() { at } else { soonest() };
             ends[lane] += loads[run].time(self.lanes[lane]);
         }
-        ends.into_iter().fold(0.0, f64::max)
+        let even = ends.iter().sum::<f64>() / ends.len() as f64;
+        let last = ends.into_iter().fold(0.0, f64::max);
+        if !self.is_relay() {
+            return last;
+        }
+        let costs = self.runs.iter().map(|&run| loads[run].cost);
+        last.min(costs.fold(even, f64::max) + LEAST_TRADED)
     }
 }
 
@@ -202,8 +215,9 @@ mod tests {
     }
 
     #[test]
-    fn a_ragged_end_is_decoded_with_the_codecs_threads() {
-        assert!(slowdown(&loads([200; 3]), 2) < 1.06);
+    fn a_ragged_end_is_evened_out_without_the_codecs_threads() {
+        assert!(schedule(&loads([200; 3]), 2)[0].is_relay());
+        assert!(slowdown(&loads([200; 3]), 2) < 1.02);
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! Decodes a whole request, its runs side by side.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use framepick_bitstream::Verdict;
 
+use super::relay::Relay;
 use crate::container::Access;
 use crate::control::{Control, Stage, lock};
 use crate::decode::approximate::Seeker;
@@ -65,6 +66,24 @@ pub(crate) fn decode_all(
     Ok(())
 }
 
+/// A run, and how far it has come.
+struct Leg {
+    run: usize,
+    ladder: Option<Box<Ladder>>,
+    /// Of its wanted frames.
+    done: usize,
+}
+
+impl Leg {
+    fn new(run: usize) -> Self {
+        Self {
+            run,
+            ladder: None,
+            done: 0,
+        }
+    }
+}
+
 fn decode_runs(
     stream: &Arc<Packets>,
     wanted: &[usize],
@@ -93,26 +112,44 @@ fn decode_runs(
     let _fetching = stream.prefetch(in_order.map(|&run| &runs[run]), control);
     let lost = Mutex::new(Vec::new());
     for phase in &phases {
-        let next = AtomicUsize::new(phase.lanes.len());
+        let (first, later) = phase.runs.split_at(phase.lanes.len());
+        let trades = phase.is_relay() && !stream.is_forward_only();
+        let relay = Relay::new(
+            later.iter().map(|&run| (loads[run].cost, Leg::new(run))),
+            if trades { first.len() } else { 0 },
+        );
         let work = |lane: usize| {
-            let (mut ladder, mut at) = (Ladder::new(stream), lane);
-            while let Some(&run) = phase.runs.get(at) {
-                ladder.begin(
-                    runs[run].clone(),
-                    lock(&pruned[run]).take(),
-                    phase.lanes[lane],
-                    control,
-                )?;
-                match ladder.get_all(&runs[run].wanted, control, accept) {
-                    Err(Stop::Lost(frames)) => lock(&lost).extend(frames),
-                    outcome => outcome?,
+            let (mut held, mut spare) = (Some(Leg::new(first[lane])), None);
+            while let Some(leg) = &mut held {
+                let run = &runs[leg.run];
+                let ladder = match &mut leg.ladder {
+                    Some(ladder) => ladder,
+                    unbegun => {
+                        let mut ladder = spare
+                            .take()
+                            .unwrap_or_else(|| Box::new(Ladder::new(stream)));
+                        let pruned = lock(&pruned[leg.run]).take();
+                        ladder.begin(run.clone(), pruned, phase.lanes[lane], control)?;
+                        unbegun.insert(ladder)
+                    }
+                };
+                if let Some(share) = ladder.advance(control)? {
+                    relay.trade(share * loads[leg.run].cost, leg);
+                    continue;
                 }
-                at = next.fetch_add(1, Relaxed);
+                match ladder.get(run.wanted[leg.done], control) {
+                    Err(Stop::Lost(frames)) => lock(&lost).extend(frames),
+                    shown => accept(shown?)?,
+                }
+                leg.done += 1;
+                if leg.done == run.wanted.len() {
+                    (spare, held) = (leg.ladder.take(), relay.take());
+                }
             }
             Ok(())
         };
         run_lanes(phase.lanes.len(), control, waiting, |lane| {
-            work(lane).inspect_err(|_: &Stop| next.store(phase.runs.len(), Relaxed))
+            work(lane).inspect_err(|_: &Stop| relay.abandon())
         })?;
     }
     match std::mem::take(&mut *lock(&lost)) {
@@ -139,14 +176,16 @@ impl Packets {
         run.load(&self.map, self.table.description.pixels(), verdicts)
     }
 
+    /// Whether its demuxer can only go back by starting again.
+    fn is_forward_only(&self) -> bool {
+        self.map.packets.access == Access::Demuxed && !self.container.can_enter_anywhere()
+    }
+
     pub(crate) fn schedule(&self, loads: &[Load], threads: usize) -> Vec<Phase> {
         let mut phases = schedule(loads, threads);
-        // Such a demuxer can only go back by starting again.
-        let is_forward_only =
-            self.map.packets.access == Access::Demuxed && !self.container.can_enter_anywhere();
         for phase in &mut phases {
             let wide = phase.lanes.iter().filter(|&&threads| threads > 1).count();
-            if is_forward_only || phase.runs.len() > PLENTY_OF_RUNS * phase.lanes.len() {
+            if self.is_forward_only() || phase.runs.len() > PLENTY_OF_RUNS * phase.lanes.len() {
                 phase.runs[wide..].sort_unstable();
             }
         }

@@ -3,6 +3,7 @@
 mod ahead;
 mod backlog;
 mod batch;
+mod relay;
 mod stepper;
 mod team;
 
