@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
+import macos
 from targets import ROOT, Target, chosen
 from toolchain import RECIPE, build_ffmpeg, install_standard_library, output_of, pinned
 
@@ -23,14 +24,6 @@ LICENCE_EXPRESSION = (
     " AND OFL-1.1"
     " AND Apache-2.0 AND BSD-3-Clause AND BSL-1.0 AND IJG AND ISC AND MIT AND Unicode-3.0 AND WTFPL"
 )
-# For the system's certificates.
-FRAMEWORKS = ("CoreFoundation", "Security")
-FRAMEWORK_STUB = """--- !tapi-tbd
-tbd-version: 4
-targets: [ arm64-macos ]
-install-name: '/System/Library/Frameworks/{name}.framework/Versions/A/{name}'
-...
-"""
 
 
 def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
@@ -42,40 +35,27 @@ def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
     }
     environment.pop("FFMPEG_DIR", None)
     maturin = [sys.executable, "-m", "maturin", "build", "--release", "--strip"]
-    options = ["--target", target.rust, "--out", str(folder)]
-    # The audit fails if the module needs a library or a symbol that such systems may lack.
-    options += ["--auditwheel", "check"]
-    if target.system == "Windows":
-        # With --zig, maturin would export a name that a module inside a package does not have.
-        environment["CARGO"] = "cargo-zigbuild"
-    else:
-        options.append("--zig")
-    if target.system == "Linux":
-        options += ["--compatibility", target.tag.removesuffix(f"_{target.native[1]}")]
-    if target.system == "Darwin":
-        environment["MACOSX_DEPLOYMENT_TARGET"] = target.zig.partition(".")[2]
-        environment["RUSTFLAGS"] = f"-L framework={write_framework_stubs(ffmpeg / 'frameworks')}"
-    else:
-        # On a Mac this feature asks for frameworks that are gone. The libraries are static anyway.
-        options += ["--features", "static-ffmpeg"]
-    if target.system == "Windows":
-        # zig ignores rustc's own list, and would export every function.
-        exports = ffmpeg / "exports.def"
-        exports.write_text("EXPORTS\n    PyInit__native\n")
-        options += ["--", "-C", f"link-arg={exports}"]
-    # zig names its headers relative to a folder that holds them, and bindgen then misses them.
     maturin += ["--manifest-path", str(ROOT / "crates" / "framepick-python" / "Cargo.toml")]
+    # The audit fails if the module needs a library or a symbol that such systems may lack.
+    maturin += ["--target", target.rust, "--out", str(folder), "--auditwheel", "check"]
+    static = ["--features", "static-ffmpeg"]
+    if target.system == "Linux":
+        policy = target.tag.removesuffix(f"_{target.native[1]}")
+        options = [*static, "--zig", "--compatibility", policy]
+    elif target.system == "Windows":
+        # With --zig, maturin exports a name that the module lacks; alone, zig exports everything.
+        environment["CARGO"] = "cargo-zigbuild"
+        (folder / "exports.def").write_text("EXPORTS\n    PyInit__native\n")
+        options = [*static, "--", f"-Clink-arg={folder / 'exports.def'}"]
+    else:
+        # The feature asks a Mac for frameworks that are gone. The libraries are static anyway.
+        environment["MACOSX_DEPLOYMENT_TARGET"] = target.zig.partition(".")[2]
+        options = []
+        if not target.is_native:
+            options = ["--zig", "--", *macos.linking(target, ffmpeg / "stubs")]
+    # zig names its headers relative to a folder that holds them, and bindgen then misses them.
     subprocess.run([*maturin, *options], cwd=folder, env=environment, check=True)
     return next(folder.glob("*.whl"))
-
-
-def write_framework_stubs(folder: Path) -> Path:
-    """Stands in for Apple's SDK. The module loads these frameworks, and finds their names then."""
-    for name in FRAMEWORKS:
-        stub = folder / f"{name}.framework" / f"{name}.tbd"
-        stub.parent.mkdir(parents=True, exist_ok=True)
-        stub.write_text(FRAMEWORK_STUB.format(name=name))
-    return folder
 
 
 def linked_crates(target: Target) -> Iterator[dict[str, str]]:

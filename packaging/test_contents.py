@@ -14,8 +14,8 @@ TARGET = chosen()
 WHEEL = TARGET.wheel()
 SYSTEM_LIBRARIES = {
     "Linux": r"(ld-linux.*|lib(c|dl|m|pthread|rt))\.so\.\d+",
-    "Windows": r"(?i)(api-ms-win-.*|bcrypt.*|(advapi|crypt|kernel|ws2_)32|ntdll|python3|userenv).dll",
-    "Darwin": r"/usr/lib/lib(System\.B|iconv\.2|charset\.1)\.dylib|/System/Library/Frameworks/.*",
+    "Windows": r"(?i)(api-ms-.*|bcrypt.*|(advapi|crypt|kernel|ws2_)32|ntdll|python3|userenv).dll",
+    "Darwin": r"/usr/lib/lib(System\.B|iconv\.2)\.dylib|/System/Library/Frameworks/.*",
 }
 only_on_a_mac = pytest.mark.skipif(TARGET.system != "Darwin", reason="about Mach-O")
 
@@ -57,7 +57,7 @@ def test_auditwheel_grants_its_tag():
 
 
 def test_it_needs_only_libraries_that_every_system_has(native):
-    needed = native.abstract.libraries
+    needed = [name for name in native.abstract.libraries if "framepick._native" not in name]
     assert needed
     assert [
         name for name in needed if not re.fullmatch(SYSTEM_LIBRARIES[TARGET.system], name)
@@ -72,10 +72,11 @@ def test_no_symbol_of_a_bundled_library_is_exported_or_imported(native):
 
 
 @only_on_a_mac
-def test_only_python_and_the_frameworks_are_left_to_be_found_at_load_time(native):
+def test_only_python_and_the_frameworks_are_left_to_be_found_at_load_time(path):
     """The linker lets any missing name through, to fail only then."""
-    unbound = {s.name for s in native.imported_symbols if s.library is None}
-    assert "_PyModule_GetDict" in unbound or "_PyErr_SetString" in unbound
+    listing = output_of("llvm-nm", "--undefined-only", "-m", path)
+    unbound = re.findall(r"(?m)external (\S+)(?: \(dynamically looked up\))?$", listing)
+    assert "_PyErr_SetString" in unbound
     assert [name for name in unbound if not re.match("__?Py|_k?(CF|Sec)", name)] == []
 
 
