@@ -3,6 +3,7 @@
 import hashlib
 import re
 import struct
+import sys
 import zipfile
 
 import lief
@@ -52,7 +53,8 @@ def test_it_is_small_serves_every_python_and_needs_only_numpy():
 
 @pytest.mark.skipif(TARGET.system != "Linux", reason="about manylinux")
 def test_auditwheel_grants_its_tag():
-    granted = re.search(r'tag:\s+"manylinux_2_(\d+)_', output_of("auditwheel", "show", WHEEL))
+    report = output_of(sys.executable, "-m", "auditwheel", "show", WHEEL)
+    granted = re.search(r'tag:\s+"manylinux_2_(\d+)_', report)
     assert int(granted[1]) <= 28
 
 

@@ -56,7 +56,7 @@ impl Container {
         let is_mp4 = input_format.name() == "mov";
         let mp4 = is_mp4.then(|| Movie::read(&*bytes, extent, limits, control).map(Arc::new));
         let mp4 = mp4.transpose()?;
-        reader.movie = mp4.clone();
+        reader.movie = mp4.as_ref().map(Movie::without_sound);
         let (demux, stream) = Demux::open(reader, input_format, |found| choose(found, number))?;
         limits.check_picture(stream.width, stream.height)?;
         if !Decoder::supports(&stream) {
@@ -121,7 +121,7 @@ impl Container {
             false => self.input_format,
         };
         let mut reader = Reader::new(self.bytes.clone(), control);
-        reader.movie = movie;
+        reader.movie = movie.as_ref().map(Movie::without_sound);
         let (mut demux, _) = Demux::open(reader, format, |found| {
             choose(found, Some(self.stream.number))
         })?;
