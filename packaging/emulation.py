@@ -41,7 +41,8 @@ def conda_prefix(name: str, *arguments: str) -> Path:
 
 def install_packages(site: Path, *platforms: str) -> None:
     if not (site / "pytest").exists():
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--only-binary=:all:"]
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-warn-conflicts"]
+        pip += ["--only-binary=:all:"]
         choice = ["--python-version", PYTHON, *(f"--platform={name}" for name in platforms)]
         output_of(*pip, *choice, "--upgrade", "--target", site, *PACKAGES)
 

@@ -10,6 +10,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import framepick
 from framepick import Fit, Patches
 
@@ -51,6 +53,7 @@ def main(folder: Path) -> None:
     for path in filter(Path.is_file, folder.iterdir()):
         framepick.open(path).index.save(answers / f"{path.name}.index")
     (answers / "digests.json").write_text(json.dumps({n: digests(folder / n) for n in VIDEOS}))
+    np.save(answers / "frame.npy", framepick.open(folder / VIDEOS[0])[37])
 
 
 if __name__ == "__main__":

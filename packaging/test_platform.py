@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import platform
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::framepick.DamageWarning")
 
 ANSWERS = EXPORTED / "answers"
 AWKWARD = "día 1 映像"
+IS_ARM = platform.machine() in ("aarch64", "arm64")
 COMMAND = [sys.executable, "-m", "framepick"]
 
 
@@ -52,7 +54,18 @@ def test_a_saved_index_opens_and_is_what_this_platform_would_save(name):
 @pytest.mark.parametrize("name", reference.VIDEOS)
 def test_the_vector_kernels_give_the_other_platforms_bytes(name):
     expected = json.loads((ANSWERS / "digests.json").read_text())[name]
-    assert reference.digests(corpus.path(name)) == expected
+    found = reference.digests(corpus.path(name))
+    compared = reference.OUTPUTS
+    if IS_ARM and "10bit" not in name:
+        # The others begin with libswscale's RGB, as the hosts do, and that is rounded otherwise.
+        compared = [o for o in compared if "size" in o and o.get("resampler", "fast") == "fast"]
+    assert len(compared) >= 7
+    assert [o for o in compared if found[str(o)] != expected[str(o)]] == []
+
+
+def test_full_size_rgb_differs_only_on_arm_and_by_rounding():
+    frame = framepick.open(corpus.path(reference.VIDEOS[0]))[37]
+    assert abs(frame.astype(int) - np.load(ANSWERS / "frame.npy")).max() <= 3 * IS_ARM
 
 
 def test_every_kind_of_source_gives_the_same(clip):
