@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import random
 import re
 import shlex
@@ -53,6 +54,14 @@ def with_overhead(work: Callable[[], Any]) -> tuple[Any, float]:
     return result, (resident("VmHWM") - before - result.nbytes) / 1e6
 
 
+def noting_user_time(work: Contender, seconds: list[float]) -> Any:
+    """It leaves out page faults, whose price differs most from one machine to the next."""
+    before = os.times().user
+    result = work()
+    seconds.append(os.times().user - before)
+    return result
+
+
 def qwen3_vl(name: str, repeats: int) -> Report:
     """transformers' Qwen3-VL video processor, from a path to its patches."""
     from transformers import Qwen3VLVideoProcessor
@@ -71,8 +80,8 @@ def qwen3_vl(name: str, repeats: int) -> Report:
         with unchanged:
             return ours(path, count)
 
-    memory = "memory above the result"
-    result = Report([f"Qwen3-VL, {CLIPS[name].title}", OURS, HOST, "speed-up", memory, "tensor"])
+    columns = [OURS, HOST, "speed-up", "in user time", "memory above the result", "tensor"]
+    result = Report([f"Qwen3-VL, {CLIPS[name].title}", *columns])
     ratios = []
     for count, length in QWEN_JOBS:
         path = clip(name)
@@ -83,15 +92,18 @@ def qwen3_vl(name: str, repeats: int) -> Report:
         tensors, overheads = zip(*map(with_overhead, jobs.values()), strict=True)
         verdict = sameness(*tensors)
         del tensors
-        race = Race(medians(jobs, repeats), {HOST: verdict})
-        ratios.append(race.ratio(HOST))
+        user: dict[str, list[float]] = {reader: [] for reader in jobs}
+        noted = {reader: partial(noting_user_time, jobs[reader], user[reader]) for reader in jobs}
+        race = Race(medians(noted, repeats), {HOST: verdict})
+        in_user_time = statistics.median(user[HOST]) / statistics.median(user[OURS])
+        ratios.append((race.ratio(HOST), in_user_time))
         label = f"{count} of {length} frames"
         result.record(label, race)
         megabytes = "{:.0f} MB against {:.0f} MB".format(*overheads)
-        result.add(
-            label, *map(millis, race.seconds.values()), times(ratios[-1]), megabytes, verdict
-        )
-    result.add("geometric mean", "", "", times(statistics.geometric_mean(ratios)), "", "")
+        cells = [*map(millis, race.seconds.values()), *map(times, ratios[-1])]
+        result.add(label, *cells, megabytes, verdict)
+    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    result.add("geometric mean", "", "", *map(times, means), "", "")
     return result
 
 
