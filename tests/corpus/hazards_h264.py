@@ -60,6 +60,17 @@ RECIPES = [
         lambda p: p.flagged("D") > 0 and int(p.stream["nb_frames"]) > len(p.frames),
     ),
     Recipe(
+        "h264_trim_behind_audio.mp4",
+        "The same cut, where stream 0 is audio",
+        remux(
+            encode(f"-f lavfi -i sine=d=4:r=16000 -map 1 -map 0 {H264}"),
+            ".mp4",
+            before="-ss 1.32",
+            after="-map 0",
+        ),
+        lambda p: p.first_stream["codec_type"] == "audio" and p.flagged("D") > 0,
+    ),
+    Recipe(
         "h264_trim_end.mp4",
         "The edit list ends 30 frames before the samples do",
         encode(H264, edit_list((0, 70))),

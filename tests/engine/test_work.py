@@ -23,6 +23,7 @@ ORDINARY = [
     *("hevc_10bit_pq.mov", "hevc_fragmented.mp4", "hevc_open_gop_trim.mp4", "vp8_live.webm"),
     *("vp8_alt_ref.webm", "vp9_alt_ref.webm", "av1_svt_short_gop.mp4", "av1_aom_hidden.mkv"),
     *("av1_trim_start.mp4", "mpeg2_interlaced.ts", "mpeg2_sparse_pts.mpg"),
+    "h264_trim_behind_audio.mp4",
 ]
 # These may need a scan or a decode to index, but not to read from.
 AWKWARD = [

@@ -8,6 +8,9 @@ use super::{Movie, Track};
 
 /// The boxes that lead to a track's sample tables.
 const ROUTE: [&Kind; 5] = [b"moov", b"trak", b"mdia", b"minf", b"stbl"];
+/// FFmpeg 9 takes a track without durations for a fragmented one, and then follows the edit lists of
+/// later tracks only in part.
+const KEPT: [&Kind; 2] = [b"stsd", b"stts"];
 
 #[derive(Clone, Copy, Default)]
 struct Hidden {
@@ -48,7 +51,7 @@ impl Movie {
 fn hide_within(mut bytes: &mut [u8], of: &dyn Fn(Track) -> Hidden, hidden: Hidden, depth: usize) {
     while let Some(header) = header(bytes, bytes.len() as u64) {
         let (whole, rest) = bytes.split_at_mut(header.len as usize);
-        let is_table = depth == ROUTE.len() && &header.kind != b"stsd";
+        let is_table = depth == ROUTE.len() && !KEPT.contains(&&header.kind);
         if (hidden.edits && &header.kind == b"edts") || (hidden.tables && is_table) {
             whole[4..8].copy_from_slice(b"skip");
         } else if ROUTE.get(depth) == Some(&&header.kind) {
