@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
+import linux
 import macos
 from targets import ROOT, Target, chosen
 from toolchain import RECIPE, build_ffmpeg, install_standard_library, output_of, pinned
@@ -42,6 +43,7 @@ def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
     if target.system == "Linux":
         policy = target.tag.removesuffix(f"_{target.native[1]}")
         options = [*static, "--zig", "--compatibility", policy]
+        options += ["--", *linux.linking(target, ffmpeg / "stubs")]
     elif target.system == "Windows":
         # With --zig, maturin exports a name that the module lacks; alone, zig exports everything.
         environment["CARGO"] = "cargo-zigbuild"

@@ -14,7 +14,7 @@ from toolchain import build_ffmpeg, output_of, pinned
 TARGET = chosen()
 WHEEL = TARGET.wheel()
 SYSTEM_LIBRARIES = {
-    "Linux": r"(ld-linux.*|lib(c|dl|m|pthread|rt))\.so\.\d+",
+    "Linux": r"(ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt))\.so\.\d+",
     "Windows": r"(?i)(api-ms-.*|bcrypt.*|(advapi|crypt|kernel|ws2_)32|ntdll|python3|userenv).dll",
     "Darwin": r"/usr/lib/lib(System\.B|iconv\.2)\.dylib|/System/Library/Frameworks/.*",
 }
@@ -56,6 +56,12 @@ def test_auditwheel_grants_its_tag():
     report = output_of(sys.executable, "-m", "auditwheel", "show", WHEEL)
     granted = re.search(r'tag:\s+"manylinux_2_(\d+)_', report)
     assert int(granted[1]) <= 28
+
+
+@pytest.mark.skipif(TARGET.system != "Linux", reason="elsewhere threads end without unwinding")
+def test_it_uses_the_unwinder_that_the_c_library_uses(native):
+    assert "libgcc_s.so.1" in native.libraries
+    assert "_Unwind_Resume" in [function.name for function in native.imported_functions]
 
 
 def test_it_needs_only_libraries_that_every_system_has(native):
