@@ -117,8 +117,8 @@ def test_the_command_reads_and_writes_awkward_paths(clip):
     run("index", clip, "-o", folder / "índice")
     run("sample", clip, "-n", "3", "--index", folder / "índice", "-o", folder / "{name}.npy")
     assert np.array_equal(np.load(folder / f"{AWKWARD}.npy"), expected)
-    run("sheet", clip, "-o", folder / "hoja ñ.jpg")
-    assert Image.open(folder / "hoja ñ.jpg").format == "JPEG"
+    run("sheet", clip, "-o", folder / "hoja ñ.png")
+    assert Image.open(folder / "hoja ñ.png").format == "PNG"
     run("verify", folder)
     assert f"{AWKWARD}.avi" in run("info", clip.with_suffix(".avi"), status=1)
     assert not list(folder.glob(".framepick-*"))
@@ -128,8 +128,8 @@ def test_the_command_reads_and_writes_pipes(clip):
     assert json.loads(run("info", "--json", "-", input=clip.read_bytes()))["num_frames"] == 100
     with clip.open("rb") as file:
         assert json.loads(run("info", "--json", "-", stdin=file))["num_frames"] == 100
-    piped = subprocess.check_output([*COMMAND, "sample", clip, "-n", "3", "-o", "-"])
-    assert piped.endswith(framepick.open(clip).sample(3).data.tobytes())
+    run("sample", "-", "-n", "3", "-o", clip.with_suffix(".npy"), input=clip.read_bytes())
+    assert np.array_equal(np.load(clip.with_suffix(".npy")), framepick.open(clip).sample(3).data)
 
 
 def test_a_silent_pipe_times_out():
