@@ -72,7 +72,7 @@ bench: develop bench-tools
 # These hosts' video reading runs without their other dependencies, so each bare wheel goes in a
 # folder of its own, where it cannot disturb the environment's torch.
 BARE_HOSTS := $(addprefix $(abspath $(VENV))/,vllm-0.35.0 sglang-1.0.1 lerobot-0.7.1)
-WITH_HOSTS := PYTHONPATH=$(subst $() ,:,$(BARE_HOSTS)) scripts/isolate-ray $(PYTHON)
+HOSTS_PATH := $(subst $() ,:,$(BARE_HOSTS))
 .PHONY: hosts test-integrations bench-integrations
 
 hosts: develop $(BARE_HOSTS)
@@ -85,10 +85,11 @@ $(BARE_HOSTS): | develop
 		--target $@ $(subst -,==,$(@F))
 
 test-integrations: hosts
-	$(WITH_HOSTS) -m pytest --timeout 300 tests/integrations $(ARGS)
+	PYTHONPATH=$(HOSTS_PATH) scripts/isolate-ray $(PYTHON) -m pytest --timeout 300 tests/integrations $(ARGS)
 
-bench-integrations: hosts
-	$(WITH_HOSTS) -m bench.hosts $(ARGS)
+# On the wheel, since that is what users get.
+bench-integrations: hosts wheel-site bench-tools
+	PYTHONPATH=$(abspath $(WHEEL_SITE)):$(HOSTS_PATH) scripts/isolate-ray $(PYTHON) -m bench.hosts $(ARGS)
 
 # The reader in a real viewer, on a virtual screen. napari and Qt get an environment of their own.
 NAPARI_VENV := .venv-napari

@@ -16,14 +16,14 @@ ON_THE_PAGE = {
     "rivals": rivals.rivals,
     "jobs": sampling.jobs,
     "hour": long_videos.hour,
+    "sound": sound.sound,
+    "depth": conversion.depth,
     "corpus": scoreboard.scoreboard,
 }
 SECTIONS = {
     **ON_THE_PAGE,
     "builds": sampling.builds,
     "resizing": conversion.resizing,
-    "depth": conversion.depth,
-    "sound": sound.sound,
     "floor": sampling.floor,
     "slack": sampling.slack,
     "ten-hours": long_videos.ten_hours,

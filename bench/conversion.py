@@ -90,5 +90,6 @@ def depth(settings: Settings) -> Report:
         contenders = {name: repeated(partial(call, **options)) for name, call in converters.items()}
         result = race(contenders, settings.repeats, compare=False)
         report.record(str(options), result)
-        report.add(options, *map(each, result.seconds.values()))
+        spelled = ", ".join(f"`{name}={value!r}`" for name, value in options.items())
+        report.add(spelled or "none", *map(each, result.seconds.values()))
     return report
