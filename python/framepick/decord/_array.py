@@ -32,12 +32,14 @@ def gpu(dev_id: int = 0) -> Context:
 class NDArray:
     """Frames or sound, as the native bridge returns them."""
 
+    dtype = "uint8"
     ctx = context = cpu()
 
     def __init__(
         self, data: npt.NDArray[Any], decode_again: Callable[[], npt.NDArray[Any]]
     ) -> None:
-        self.shape, self.dtype = data.shape, data.dtype.name
+        self.shape = data.shape
+        self.dtype = data.dtype.name
         self._unclaimed = [data]
         self._decode_again = decode_again
         self._kept: npt.NDArray[Any] | None = None
