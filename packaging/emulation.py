@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from targets import ROOT, Target, chosen
-from toolchain import output_of
+from toolchain import build_shared_library, output_of
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framepick"
 PYTHON = "3.11"
@@ -67,8 +67,7 @@ def under_wine(target: Target) -> list[str]:
     install_packages(prefix / "Lib" / "site-packages", target.tag)
     source = prefix / "bcryptprimitives.c"
     source.write_text(RANDOM_BYTES)
-    compiler = [sys.executable, "-m", "ziglang", "cc", "-target", target.zig, "-O2", "-shared"]
-    output_of(*compiler, source, "-ladvapi32", "-o", source.with_suffix(".dll"))
+    build_shared_library(target, source, source.with_suffix(".dll"), "-ladvapi32")
     os.environ.update(WINEPREFIX=str(CACHE / "wine"), WINEDEBUG="-all", LC_ALL="C.UTF-8")
     return ["wine", str(prefix / "python.exe")]
 

@@ -4,11 +4,10 @@ An exiting Python ends its daemon threads by unwinding them with libgcc_s. Anoth
 their frames misreads that one's state, and the process crashes.
 """
 
-import sys
 from pathlib import Path
 
 from targets import Target
-from toolchain import output_of
+from toolchain import build_shared_library
 
 LIBRARY = "libgcc_s.so.1"
 # What Rust's standard library calls.
@@ -24,6 +23,5 @@ def linking(target: Target, folder: Path) -> list[str]:
     folder.mkdir(exist_ok=True)
     source, stub = folder / "unwinder.c", folder / "libunwinder.so"
     source.write_text("".join(f"void _Unwind_{name}(void) {{}}\n" for name in NAMES))
-    compiler = [sys.executable, "-m", "ziglang", "cc", "-target", target.zig, "-O2", "-shared"]
-    output_of(*compiler, "-nostdlib", f"-Wl,-soname,{LIBRARY}", source, "-o", stub)
+    build_shared_library(target, source, stub, "-nostdlib", f"-Wl,-soname,{LIBRARY}")
     return [f"-Clink-arg={stub}"]

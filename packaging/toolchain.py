@@ -34,6 +34,11 @@ def install_standard_library(target: Target) -> None:
         output_of("rustup", "target", "add", target.rust)
 
 
+def build_shared_library(target: Target, source: Path, output: Path, *flags: str) -> None:
+    compiler = [sys.executable, "-m", "ziglang", "cc", "-target", target.zig, "-O2", "-shared"]
+    output_of(*compiler, source, *flags, "-o", output)
+
+
 def build_ffmpeg(target: Target) -> Path:
     """The prefix of the static libraries, which are built once and cached."""
     os.environ["ZIG"] = Path(str(resources.files("ziglang")), "zig").as_posix()
