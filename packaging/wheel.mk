@@ -7,7 +7,7 @@ WITH_WHEEL := PYTHONPATH=$(abspath $(WHEEL_SITE)) PATH="$(abspath $(VENV))/bin:$
 WHEEL_TESTS ?= tests
 REFERENCE := target/reference
 PLATFORM_TESTS := packaging/test_platform.py tests/engine/test_exactness.py \
-	tests/test_python_lifetime.py::test_exiting_while_a_daemon_thread_decodes
+	tests/api/test_lifetime.py::test_exiting_while_a_daemon_thread_decodes
 EMULATOR_linux-aarch64 := qemu-user
 EMULATOR_windows-x86_64 := wine wine64
 .PHONY: wheel wheel-site test-wheel reference test-cross bench-wheel test-install

@@ -5,8 +5,8 @@ import torch
 from torchvision.transforms import v2
 
 import framepick
-from test_output import RAW, noisy
-from test_output_model import MEAN, PIXEL_FORMATS, STD, cropped, random_resizes
+from output.test_conversion import RAW, noisy
+from output.test_model import MEAN, PIXEL_FORMATS, STD, cropped, random_resizes
 
 
 def by_torch(frame, size, mode):

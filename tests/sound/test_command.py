@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import framepick
-from test_command import run
+from command.test_commands import run
 
 from .flashes import decoded, make
 from .test_damage import sound_packets

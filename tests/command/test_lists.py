@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from test_command import run
+from command.test_commands import run
 
 FRAMES = [3, 12, 1200]
 TIMES = [5, 12, 625]  # The frames at 0.5, 1.25 and 62.5 seconds.

@@ -11,8 +11,8 @@ from corpus.builders import source
 from corpus.patches import display_matrix
 from framepick import Fit, Patches
 from framepick._output import Table, Window
-from test_output import RAW, RIGHT_ANGLES, first, noisy, write_raw
-from test_output_resize import FILTERS, by_pillow
+from output.test_conversion import RAW, RIGHT_ANGLES, first, noisy, write_raw
+from output.test_resize import FILTERS, by_pillow
 
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 PIXEL_FORMATS = ["yuv420p", "yuv444p", "yuv420p10le", "gray", "gray12le", "rgb24"]

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from corpus import oracle
-from test_command import COMMAND, ENVIRONMENT, clip, manifest, run
+from command.test_commands import COMMAND, ENVIRONMENT, clip, manifest, run
 
 __all__ = ["clip"]
 

@@ -201,7 +201,7 @@ def test_a_stream_can_be_chosen(corpus):
 @pytest.mark.parametrize("page", ["docs", "", *SUBCOMMANDS])
 def test_the_examples_run(encode, tmp_path, page):
     if page == "docs":
-        text = (Path(__file__).parents[1] / "docs/command.md").read_text()
+        text = (Path(__file__).parents[2] / "docs/command.md").read_text()
         examples = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
     else:
         examples = run(f"{page} --help").stdout.split("Examples:\n")[1].split("\n\n")[0]

@@ -8,9 +8,9 @@ from PIL import Image
 
 import framepick
 from corpus.patches import display_matrix
-from test_command import run
-from test_output import first
-from test_output_resize import by_pillow, decibels
+from command.test_commands import run
+from output.test_conversion import first
+from output.test_resize import by_pillow, decibels
 
 TRANSFERS = {"PQ": "smpte2084", "HLG": "arib-std-b67"}
 SDR = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"

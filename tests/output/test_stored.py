@@ -11,7 +11,7 @@ import pytest
 import framepick
 from corpus.builders import ffmpeg, source
 from corpus.patches import box, display_matrix, edit_box
-from test_output import RAW, RIGHT_ANGLES, first, noisy, write_raw
+from output.test_conversion import RAW, RIGHT_ANGLES, first, noisy, write_raw
 
 X264 = "-c:v libx264"
 

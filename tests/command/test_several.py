@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from servers.nginx import Nginx
-from test_command import clip, manifest, run
-from test_command_manners import start
+from command.test_commands import clip, manifest, run
+from command.test_manners import start
 
 __all__ = ["clip"]
 

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import framepick
-from test_command import run
-from test_output import first
+from command.test_commands import run
+from output.test_conversion import first
 
 
 @pytest.mark.parametrize(

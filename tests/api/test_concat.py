@@ -14,7 +14,7 @@ import framepick
 from corpus.builders import H264, source
 from corpus.oracle import bar_number
 from engine.checks import assert_same_frames
-from test_python_lifetime import run
+from api.test_lifetime import run
 
 CUTS = {"cam2.mp4": (0, 30), "cam10.mkv": (30, 1), "cam11.ts": (31, 45), "cam100.mp4": (76, 24)}
 

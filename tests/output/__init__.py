@@ -1,0 +1,1 @@
+"""Tests of what frames are turned into."""
