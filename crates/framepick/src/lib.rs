@@ -30,15 +30,17 @@ mod decode;
 mod error;
 mod fallback;
 mod folder;
+mod fork;
 mod frames;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
+mod host;
 mod index;
-mod limits;
 mod options;
 mod pixels;
 mod plan;
+mod request;
 mod select;
 mod sound;
 mod source;
@@ -55,14 +57,14 @@ pub use error::{Error, ErrorKind, Result};
 pub use folder::{VIDEO_EXTENSIONS, videos_in};
 pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
 pub use frames::{FrameInfo, Frames};
-pub use index::{Index, IndexKind, Seek};
-pub use limits::Limits;
+#[doc(hidden)]
+pub use host::{SoundFacts, SoundFile};
+pub use index::{Index, IndexKind};
 pub use options::{IndexSource, OnDamage, Options};
 pub use pixels::Pixels;
+pub use request::{Limits, Seek};
 pub use select::{Clips, Rule, Sample, Selection, Short, Slice, Times, parse_time};
 pub use sound::{Audio, AudioOptions, Track};
-#[doc(hidden)]
-pub use sound::{SoundFacts, SoundFile};
 pub use source::Source;
 pub use spelling::Spelled;
 pub use video::{

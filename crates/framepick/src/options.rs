@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::control::Observer;
 use crate::convert::GeometryMode;
-use crate::index::{Index, Seek};
-use crate::limits::Limits;
+use crate::index::Index;
+use crate::request::Limits;
+use crate::request::Seek;
 use crate::spelling::spelled;
 
 /// What to do about a wanted frame that has no picture.

@@ -5,7 +5,6 @@
 use super::Container;
 use super::mp4::boxes::{children, find, word};
 use crate::control::Control;
-use crate::convert::Margins;
 use crate::error::Result;
 use crate::source::Bytes;
 
@@ -27,6 +26,9 @@ const STREAM_TYPES: [u64; 4] = [1, 2, 0x11, 0x21];
 /// Bounds on the search for the tracks.
 const MOST_STEPS: usize = 64;
 const LONGEST_ELEMENT: u64 = 16 << 20;
+
+/// The pixels to hide before and after what is shown, along the stored x and y axes.
+pub(crate) type Margins = [(usize, usize); 2];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Aperture {

@@ -9,7 +9,7 @@ use super::refusal::recognise;
 use super::{Container, Demux, Reader};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::source::Bytes;
 
 #[derive(Clone)]

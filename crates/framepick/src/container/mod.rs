@@ -19,7 +19,7 @@ mod vc1;
 
 use std::sync::{Arc, Weak};
 
-pub(crate) use aperture::Aperture;
+pub(crate) use aperture::{Aperture, Margins};
 pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
 pub(crate) use demux::Demux;
 pub(crate) use fetch::Fetcher;
@@ -31,7 +31,7 @@ pub(crate) use packets::{Access, PacketList, PacketNo, PacketRecord, Parcel};
 pub(crate) use reader::Reader;
 pub(crate) use resume::LONGEST_HEADER;
 
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::source::Bytes;
 
 /// An opened source and the header of its chosen stream.

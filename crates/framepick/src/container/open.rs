@@ -10,7 +10,7 @@ use super::mp4::{Extent, Movie};
 use super::{Container, Demux, Reader, avi, refusal, vc1};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::source::Bytes;
 
 /// What opening read on its way, kept so that indexing need not read it again.

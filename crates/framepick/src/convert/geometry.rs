@@ -1,5 +1,6 @@
 //! A stream's size, and how it is turned for display.
 
+use crate::container::Margins;
 use crate::spelling::spelled;
 
 /// Pixels that are more oblong than this are taken for a fault of the file, and left as they are.
@@ -74,9 +75,6 @@ impl Orientation {
         }
     }
 }
-
-/// The pixels to hide before and after what is shown, along the stored x and y axes.
-pub(crate) type Margins = [(usize, usize); 2];
 
 /// What a recipe needs to know of a stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -40,7 +40,7 @@ mod weights;
 
 use framepick_ffmpeg::{Components, Picture, SampleModel};
 pub use geometry::GeometryMode;
-pub(crate) use geometry::{Geometry, Margins, Orientation};
+pub(crate) use geometry::{Geometry, Orientation};
 pub use output::{
     Crop, Dtype, Fit, Format, Half, Interpolation, Layout, Output, Patches, Resampler, Size,
 };

@@ -15,19 +15,8 @@ use crate::container::{Container, Demux, Opening};
 use crate::control::Control;
 use crate::error::Result;
 use crate::fallback::Fallback;
+use crate::request::Seek;
 use crate::threads::ThreadCap;
-
-/// How much work opening does to learn where the frames are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Seek {
-    /// The cheapest index that can be trusted for this file.
-    #[default]
-    Exact,
-    /// An index made by decoding everything.
-    Verified,
-    /// No scan. The count and the frame numbers may be estimates; the times returned are true.
-    Approximate,
-}
 
 pub(crate) fn build(
     container: &Arc<Container>,

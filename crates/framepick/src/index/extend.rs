@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::build::Seek;
 use super::map::{EntryPoint, Map};
 use super::resolve::{Distrust, resolve};
 use super::scan::{scan, scan_from};
@@ -17,6 +16,7 @@ use crate::container::Container;
 use crate::control::Control;
 use crate::error::Result;
 use crate::fallback::Fallback;
+use crate::request::Seek;
 use crate::threads::ThreadCap;
 
 /// The index of `container`, which is the file of `old` with more at its end. `None` while it has

@@ -29,7 +29,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use audit::Audit;
-pub use build::Seek;
 pub(crate) use build::{build, by_scanning};
 pub(crate) use extend::extend;
 pub(crate) use fingerprint::Fingerprint;

@@ -14,7 +14,7 @@ use super::timeline::Timeline;
 use super::wire::{Reader, Writer};
 use crate::container::{Access, PacketList, PacketNo, PacketRecord};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 
 pub(super) const MAGIC: &[u8; 8] = b"\x89FPIDX\r\n";
 const VERSION: u16 = 1;

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Index;
 use super::saved::{MAGIC, decode_within};
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 
 impl Index {
     /// Reads a saved index, and refuses one past the limits before it takes up the memory.

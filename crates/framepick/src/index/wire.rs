@@ -1,7 +1,7 @@
 //! The numbers and strings that a saved index is made of.
 
 use crate::error::Error;
-use crate::limits::Limits;
+use crate::request::Limits;
 
 #[derive(Default)]
 pub(super) struct Writer(pub Vec<u8>);

@@ -3,7 +3,7 @@
 use super::footage::Footage;
 use super::{check_made_count, frame_number, slack};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::spelling::spelled;
 
 /// Short clips, one after another. Start from [`Clips::new`].

@@ -18,7 +18,7 @@ pub use slice::Slice;
 pub use times::{Rule, Times};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 
 /// Times this close count as equal, so that `0.1 * 3` finds the frame at 0.3 s.
 const SAME_TIME: f64 = 1e-6;

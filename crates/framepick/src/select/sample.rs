@@ -6,7 +6,7 @@ use super::footage::Footage;
 use super::rounding::snap;
 use super::{SAME_TIME, check_made_count, slack, times};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 
 /// Evenly spread frames, the first and the last included. Start from [`Sample::count`] or
 /// [`Sample::fps`].

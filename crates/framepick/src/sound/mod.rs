@@ -11,7 +11,7 @@ mod audio;
 mod canvas;
 mod clock;
 mod edits;
-mod file;
+mod facts;
 mod frames;
 mod matroska;
 mod packets;
@@ -24,7 +24,7 @@ mod tracks;
 use std::ops::RangeInclusive;
 
 pub use audio::{Audio, AudioOptions};
-pub use file::{SoundFacts, SoundFile};
+pub use facts::SoundFacts;
 pub(crate) use read::{Sound, Windows};
 pub use tracks::Track;
 

@@ -3,7 +3,6 @@
 mod file;
 mod location;
 mod memory;
-mod per_process;
 mod pictures;
 mod reader;
 mod redact;

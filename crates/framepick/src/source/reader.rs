@@ -3,10 +3,10 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, TryLockError};
 
-use super::per_process::PerProcess;
 use super::{Bytes, shrank, spool};
 use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::{Error, ErrorKind, Result};
+use crate::fork::PerProcess;
 
 const BUSY_AT_FORK: &str = "it was being read when this process forked; open it again here";
 const MOVED: &str = "something else moved its position during a read; \

@@ -3,7 +3,7 @@
 use crate::control::Stats;
 use crate::error::{ErrorKind, Result};
 use crate::frames::Frames;
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::select::{Footage, Selection};
 
 pub(super) struct Cursor {

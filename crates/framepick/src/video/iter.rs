@@ -11,8 +11,8 @@ use crate::convert::{Output, Places, Recipe};
 use crate::decode::{Ahead, Engine, Ladder, Route, Shown, Stop};
 use crate::error::{Error, Result};
 use crate::frames::Frames;
-use crate::limits::Limits;
 use crate::pixels::{Pixels, Recycler};
+use crate::request::Limits;
 use crate::select::{Selection, frame_number};
 use crate::threads::ForkGuard;
 

@@ -11,9 +11,10 @@ use crate::container::Container;
 use crate::control::Control;
 use crate::decode::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::{Fingerprint, Index, IndexKind, Seek, build};
-use crate::limits::Limits;
+use crate::index::{Fingerprint, Index, IndexKind, build};
 use crate::options::{IndexSource, Options};
+use crate::request::Limits;
+use crate::request::Seek;
 use crate::source::Source;
 use crate::threads::ThreadCap;
 

@@ -4,8 +4,8 @@ use crate::control::Stats;
 use crate::convert::{Batch, Places, Recipe};
 use crate::error::{Error, Result};
 use crate::frames::{FrameInfo, Frames};
-use crate::limits::Limits;
 use crate::pixels::Pixels;
+use crate::request::Limits;
 use crate::select::{Clips, Selection};
 
 /// A result that is known to be within the limits.

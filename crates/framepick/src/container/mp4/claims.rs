@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::boxes::{Kind, after_dates, children, rows, word};
 use super::edits;
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 
 /// The boxes whose bodies FFmpeg reads as more boxes.
 const PARENTS: [&Kind; 20] = [

@@ -8,7 +8,7 @@ use super::fragments::Lookahead;
 use super::{Block, Movie, Place};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::source::Bytes;
 
 const LONGEST_HEADER: u64 = 16;

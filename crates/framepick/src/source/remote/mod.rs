@@ -33,10 +33,10 @@ use self::network::Network;
 use self::opening::Opened;
 use self::segment::Segment;
 use self::session::Session;
-use super::per_process::PerProcess;
 use super::{Bytes, shrank};
 use crate::control::{Control, lock};
 use crate::error::Result;
+use crate::fork::PerProcess;
 
 pub(super) fn open(
     url: &str,

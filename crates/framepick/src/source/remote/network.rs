@@ -15,7 +15,7 @@ use super::failure::{Failure, Outcome};
 use super::s3::Credentials;
 use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::Result;
-use crate::source::per_process::PerProcess;
+use crate::fork::PerProcess;
 
 /// Requests for bytes that nobody waits for yet.
 const MAX_BACKGROUND_REQUESTS: usize = 32;

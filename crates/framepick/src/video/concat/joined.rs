@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::frames::FrameInfo;
 use crate::index::{Index, Table, Timeline};
-use crate::limits::Limits;
+use crate::request::Limits;
 use crate::select::{Footage, common_divisor};
 use crate::video::{Metadata, Video};
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Audio, AudioOptions, Sound, Track, Windows};
 use crate::container::Media;
 use crate::control::Control;
 use crate::error::Result;
 use crate::options::Options;
+use crate::sound::{Audio, AudioOptions, Sound, SoundFacts, Track, Windows};
 use crate::source::Source;
 use crate::threads::ThreadCap;
 
@@ -16,31 +16,6 @@ pub struct SoundFile {
     name: String,
     options: Options,
     sound: Arc<Sound>,
-}
-
-/// A sound track, as other libraries describe one.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct SoundFacts {
-    /// Its number in the container.
-    pub stream: usize,
-    /// FFmpeg's name for the codec.
-    pub codec: &'static str,
-    /// Samples a second.
-    pub sample_rate: u32,
-    /// The number of channels.
-    pub channels: usize,
-    /// FFmpeg's name for the decoder's type of sample.
-    pub sample_format: &'static str,
-    /// Bits a second, by the header.
-    pub bit_rate: Option<u64>,
-    /// Seconds in one tick of the stream's clock, as a fraction.
-    pub time_base: Option<(u32, u32)>,
-    /// The first sample's time in the container.
-    pub start_time: f64,
-    /// Seconds from the first sample to the end of the last.
-    pub duration: f64,
 }
 
 impl SoundFile {
@@ -64,21 +39,7 @@ impl SoundFile {
 
     /// Describes the numbered track, or the main one.
     pub fn facts(&self, stream: Option<usize>) -> Result<SoundFacts> {
-        self.call(|control| {
-            let track = self.sound.track(stream, control)?;
-            let (stream, start_time) = (&track.supply.stream, track.begin_in_container());
-            Ok(SoundFacts {
-                stream: stream.number,
-                codec: stream.codec,
-                sample_rate: track.format.rate,
-                channels: track.format.channels,
-                sample_format: track.format.sample_type(),
-                bit_rate: stream.bit_rate,
-                time_base: stream.time_base,
-                start_time,
-                duration: (track.end_in_container(control)? - start_time).max(0.0),
-            })
-        })
+        self.call(|control| self.sound.facts(stream, control))
     }
 
     /// Like [`Video::audio_clips`](crate::Video::audio_clips).

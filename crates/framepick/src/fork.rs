@@ -9,14 +9,14 @@ use arc_swap::ArcSwapOption;
 ///
 /// The parent's is leaked in a child, never used or dropped: its locks may be held by threads
 /// that did not survive the fork, and its connections still belong to the parent.
-pub(super) struct PerProcess<T>(ArcSwapOption<(u32, Arc<T>)>);
+pub(crate) struct PerProcess<T>(ArcSwapOption<(u32, Arc<T>)>);
 
 impl<T: Default> PerProcess<T> {
-    pub(super) const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self(ArcSwapOption::const_empty())
     }
 
-    pub(super) fn get(&self) -> Arc<T> {
+    pub(crate) fn get(&self) -> Arc<T> {
         let id = process::id();
         loop {
             let current = self.0.load_full();
