@@ -1,23 +1,75 @@
-"""The limits that an operator sets for every adapter, since hosts have no argument for them."""
+"""What an operator sets for all adapters in the environment, as hosts have no argument for it."""
 
 from __future__ import annotations
 
+import math
 import os
-from dataclasses import fields, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from ._numbers import natural, time
 from ._options import Limits
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How adapters read. `None` leaves the choice to the adapter."""
+
+    slack: float = 0.0
+    """Seconds by which a sampled frame may move."""
+    tone_map: bool | None = None
+    threads: int | None = None
 
 
 def operator_limits(base: Limits | None = None) -> Limits:
     """`base` or the defaults, with each field that a variable such as `FRAMEPICK_TIMEOUT` sets."""
     limits = base or Limits()
     for field in fields(Limits):
-        variable = f"FRAMEPICK_{field.name.upper()}"
-        if text := os.environ.get(variable, "").strip():
-            try:
-                value: Any = text if field.name == "timeout" else int(text)
-                limits = replace(limits, **{field.name: value})
-            except ValueError as error:
-                raise ValueError(f"{variable} cannot be {text!r}: {error}") from None
+        limits = _with_variable(limits, field.name, str if field.name == "timeout" else int)
     return limits
+
+
+def operator_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
+    """What `FRAMEPICK_SLACK` and the like say, unless `overrides` has `slack` and the like.
+
+    Other keys of `overrides` are ignored, so it may be all of a host's options.
+    """
+    settings = Settings()
+    for name, parse in _PARSERS.items():
+        settings = _with_variable(settings, name, parse)
+        if overrides and overrides.get(name) is not None:
+            settings = _with_value(settings, name, parse, overrides[name], name)
+    return settings
+
+
+def _with_variable(record: Any, name: str, parse: Callable[[Any], Any]) -> Any:
+    variable = f"FRAMEPICK_{name.upper()}"
+    text = os.environ.get(variable, "").strip()
+    return _with_value(record, name, parse, text, variable) if text else record
+
+
+def _with_value(record: Any, name: str, parse: Callable[[Any], Any], value: Any, label: str) -> Any:
+    try:
+        return replace(record, **{name: parse(value)})
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{label} cannot be {value!r}: {error}") from None
+
+
+def _slack(value: Any) -> float:
+    if not 0 <= (seconds := time(value, "slack")) < math.inf:
+        raise ValueError("slack must be at least 0 seconds, and finite")
+    return seconds
+
+
+def _switch(value: Any) -> bool:
+    if (text := str(value).lower()) not in ("1", "true", "0", "false"):
+        raise ValueError("it must be 1 or 0")
+    return text in ("1", "true")
+
+
+def _threads(value: Any) -> int:
+    return natural(int(value) if isinstance(value, str) else value, "threads", 1)
+
+
+_PARSERS = {"slack": _slack, "tone_map": _switch, "threads": _threads}

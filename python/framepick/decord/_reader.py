@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .._drop_in import CACHE_BYTES, raising
+from .._drop_in import CACHE_BYTES, DECORD, raising
 from .._errors import Error
 from .._numbers import frame_number
-from .._operator import operator_limits
 from .._output import Conversion
 from .._results import Frames
 from .._source import SourceLike
-from .._video import Video
 from . import bridge
 from ._array import Context, NDArray, cpu
 
@@ -35,11 +33,11 @@ class VideoReader:
     """Frames by number, and from a cursor.
 
     Args:
-        uri: Anything that `framepick.open` takes.
+        uri: A path, an HTTP URL, bytes or a binary file.
         ctx: `cpu()`.
         width: The frames' width; -1 keeps the video's.
         height: The frames' height; -1 keeps the video's.
-        num_threads: 0 for the usable cores, or for 1 in a DataLoader worker.
+        num_threads: 0 for the usable cores, or for 1 in a worker of a DataLoader or a pool.
         fault_tol: How many frames with no picture may be replaced by a neighbour: a count, a
             fraction of the video, or -1 for any number.
     """
@@ -56,12 +54,8 @@ class VideoReader:
         check_device(ctx)
         threads = num_threads if num_threads > 0 else None
         with raising(DECORDError):
-            self._video = Video(
-                uri,
-                threads=threads,
-                on_damage="nearest",
-                limits=operator_limits(),
-                cache_bytes=CACHE_BYTES,
+            self._video = DECORD.open(
+                uri, threads=threads, on_damage="nearest", cache_bytes=CACHE_BYTES
             )
         self._output: Conversion = {}
         if width > 0 or height > 0:

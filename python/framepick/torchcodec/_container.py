@@ -10,9 +10,8 @@ from typing import Any
 from torch import Tensor
 
 from .._audio import Track
-from .._drop_in import raising
+from .._drop_in import TORCHCODEC, raising
 from .._errors import FormatError
-from .._operator import operator_limits
 from .._source import SourceLike
 from .._video import Video
 from ._audio import AudioDecoder
@@ -53,7 +52,7 @@ def get_container_metadata(source: SourceLike | Tensor) -> ContainerMetadata:
 
 
 def _open(source: Any, number: int | None) -> Video:
-    return Video(source, stream=number, seek="approximate", limits=operator_limits())
+    return TORCHCODEC.open(source, stream=number, seek="approximate")
 
 
 def _tracks(source: Any, has_video: bool) -> Sequence[Track]:

@@ -14,13 +14,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .._drop_in import CACHE_BYTES, raising
+from .._drop_in import CACHE_BYTES, TORCHCODEC, raising
 from .._errors import FormatError
-from .._operator import operator_limits
 from .._output import Conversion, Swscale
 from .._results import Frames
 from .._source import SourceLike
-from .._video import Video
 from ._audio import AudioDecoder, AudioStreamMetadata
 from ._container import ContainerMetadata, get_container_metadata
 from ._errors import DecodeError, NoStreamError
@@ -88,12 +86,11 @@ class VideoDecoder:
             raise NotImplementedError(f"framepick decodes on the CPU only, not on {device}")
         with raising(DecodeError):
             try:
-                self._video = Video(
+                self._video = TORCHCODEC.open(
                     source.numpy() if isinstance(source, Tensor) else source,
                     stream=stream_index,
                     threads=num_ffmpeg_threads if num_ffmpeg_threads > 0 else None,
                     seek=seek_mode,
-                    limits=operator_limits(),
                     cache_bytes=CACHE_BYTES,
                 )
             except FormatError as error:
