@@ -35,7 +35,11 @@ DECODERS=(
     truemotion2rt ulti vp3 vp4 vp5 vp6 vp6a vp6f vp7 wmv1 wmv2 wmv3 xl
     # Sound.
     aac aac_latm ac3 alac eac3 flac mp1float mp2 mp2float mp3float nellymoser opus s302m vorbis
-    'pcm_*' adpcm_ima_qt adpcm_ima_wav adpcm_ms amrnb amrwb dca wmav1 wmav2
+    'pcm_*' dca mlp truehd wavpack wmalossless wmapro wmav1 wmav2
+    # The sound of telephones, voice recorders and cameras.
+    amrnb amrwb g723_1 g729 gsm gsm_ms ilbc qcelp speex
+    adpcm_g722 adpcm_g726 adpcm_g726le adpcm_ima_amv adpcm_ima_dk3 adpcm_ima_dk4 adpcm_ima_oki
+    adpcm_ima_qt adpcm_ima_smjpeg adpcm_ima_wav adpcm_ms adpcm_swf adpcm_yamaha
 )
 
 # Nothing here opens a second file.
@@ -50,8 +54,9 @@ DEMUXERS=(
     apng gif webp_anim image_bmp_pipe image_dpx_pipe image_exr_pipe image_gif_pipe image_j2k_pipe
     image_jpeg_pipe image_jpegls_pipe image_pam_pipe image_pbm_pipe image_pgm_pipe image_png_pipe
     image_ppm_pipe image_qoi_pipe image_tiff_pipe image_webp_pipe
-    # These identify the sound tracks of MPEG streams, and tell a sound file from an unknown one.
-    aac ac3 aiff dts eac3 flac loas mp3 truehd wav
+    # Sound files. Some also identify the sound tracks of MPEG streams.
+    aac ac3 aiff amr amrnb amrwb au caf dts dtshd eac3 flac g722 g726 g726le gsm loas mlp mp3 truehd
+    w64 wav wv
 )
 
 # Decoders bring the filters that they need. Probing needs the first of these.
@@ -119,6 +124,7 @@ configure_ffmpeg() {
     # configure reads from an object file how symbols are spelled, and GNU's nm cannot read a Mac's.
     local nm=nm
     [ "$system" = macos ] && nm=$(command -v llvm-nm || echo nm)
+    # iconv only spells the names of broadcast channels, and takes a lock that a fork can copy held.
     PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH='' ./configure --prefix="$prefix" \
         --enable-cross-compile --arch="$arch" --target-os="$os" --nm="$nm -g" \
         --cc=target-cc --ar=target-ar --ranlib='target-ar s' --disable-stripping \
@@ -126,7 +132,7 @@ configure_ffmpeg() {
         --extra-cflags="$OPTIMISATION -fvisibility=hidden -I$prefix/include" \
         --extra-ldflags="-L$prefix/lib" \
         --disable-everything --disable-autodetect --disable-network --disable-programs \
-        --disable-doc --disable-avdevice --disable-avfilter --disable-iamf \
+        --disable-doc --disable-avdevice --disable-avfilter --disable-iamf --disable-iconv \
         --enable-"$threads" --enable-zlib --enable-libdav1d --enable-parsers \
         --enable-decoder="$(commas "${DECODERS[@]}")" \
         --enable-demuxer="$(commas "${DEMUXERS[@]}")" \
