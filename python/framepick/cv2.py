@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._drop_in import CACHE_BYTES
+from ._drop_in import CACHE_BYTES, FFMPEG_SCHEMES, Host
 from ._errors import DamagedFrameError, Error
-from ._operator import operator_limits
 from ._source import SourceLike
 from ._video import Video
 
@@ -47,6 +46,7 @@ _TAGS = {"av1": "AV01", "mjpeg": "MJPG", "mpeg4": "FMP4", "vp8": "VP80", "vp9": 
 # After this many frames in a row, the caller is taken to be playing the video through.
 _PLAYING_AFTER = 16
 
+_HOST = Host("OpenCV", FFMPEG_SCHEMES, tone_map=True)
 _log = logging.getLogger(__name__)
 
 
@@ -66,7 +66,7 @@ class VideoCapture:
     def open(
         self, filename: SourceLike | int, apiPreference: int = CAP_ANY, params: Sequence[int] = ()
     ) -> bool:
-        """Opens anything that `framepick.open` takes. Of `params`, only the threads matter."""
+        """Opens a path, an HTTP URL, bytes or a file. Of `params`, only the threads matter."""
         self.release()
         if isinstance(filename, int):
             _log.warning("camera %d: framepick reads files and URLs only", filename)
@@ -74,9 +74,7 @@ class VideoCapture:
         settings = dict(zip(params[::2], params[1::2], strict=True))
         threads = settings.get(CAP_PROP_N_THREADS) or None
         try:
-            video = Video(
-                filename, threads=threads, cache_bytes=CACHE_BYTES, limits=operator_limits()
-            )
+            video = _HOST.open(filename, threads=threads, cache_bytes=CACHE_BYTES)
         except (Error, OSError, ValueError) as error:
             _log.warning("%s", error)
             return False

@@ -12,12 +12,14 @@ from imageio.core.request import InitializationError, IOMode, Request
 from imageio.core.v3_plugin_api import ImageProperties, PluginV3
 from numpy.typing import NDArray
 
+from ._drop_in import Host
 from ._errors import FormatError
 from ._numbers import frame_number
-from ._operator import operator_limits
 from ._video import Video
 
 __all__ = ["Plugin", "register"]
+
+_HOST = Host("imageio", ("http", "https"))
 
 # The names that code written for imageio's pyav plugin passes.
 _PYAV_FORMATS = {"rgb24": "rgb", "bgr24": "bgr"}
@@ -41,11 +43,10 @@ class Plugin(PluginV3):  # type: ignore[misc]
     def __init__(self, request: Request, **options: Any) -> None:
         if request.mode.io_mode != IOMode.read:
             raise InitializationError("framepick reads videos, and writes none")
-        options.setdefault("limits", operator_limits())
         # imageio would download a URL from its start, where framepick asks for ranges.
         is_url = request.filename.startswith(("http://", "https://"))
         try:
-            self._video = Video(request.filename if is_url else request.get_file(), **options)
+            self._video = _HOST.open(request.filename if is_url else request.get_file(), **options)
         except FormatError as error:
             raise InitializationError(str(error)) from error
         super().__init__(request)

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._concat import concat
-from ._operator import operator_limits
-from ._reader import Reader
+from ._drop_in import Host
 from ._video import Video
 
 __all__ = ["get_reader"]
+
+_HOST = Host("napari", schemes=None, tone_map=True, geometry="stored")
 
 _Paths: TypeAlias = str | list[str]
 _Layer: TypeAlias = tuple["_Stack", dict[str, Any], str]
@@ -34,11 +35,13 @@ def get_reader(path: _Paths) -> Callable[[_Paths], list[_Layer]] | None:
 
 def _read(path: _Paths) -> list[_Layer]:
     is_one = isinstance(path, str) and not os.path.isdir(path)
-    opener: Callable[..., Reader] = Video if is_one else concat
-    video = opener(path, limits=operator_limits())
-    is_grey = video.metadata.pixel_format.startswith("gray")
+    video = _HOST.open(path, opener=Video if is_one else concat)
+    facts = video.metadata
+    is_grey = facts.pixel_format.startswith("gray")
     stack = _Stack(video.with_output(format="raw") if is_grey else video)
     settings: dict[str, Any] = {"rgb": not is_grey, "metadata": {"video": stack.video}}
+    # The viewer stretches the picture, so the layer's values and coordinates stay the file's.
+    settings["scale"] = (1, 1, facts.pixel_aspect[0] / facts.pixel_aspect[1])
     if stack.dtype != np.uint8:
         # napari would read the video to find them, and cameras store 10 or 12 bits as 16.
         bits = max(int(stack[0].max()).bit_length(), 8)
@@ -49,7 +52,7 @@ def _read(path: _Paths) -> list[_Layer]:
 class _Stack:
     """A video as napari's lazy array, in which grey frames have no channel axis."""
 
-    def __init__(self, video: Reader) -> None:
+    def __init__(self, video: Video) -> None:
         self.video = video
         self.dtype = video.dtype
         self.ndim = 3 if video.shape[-1] == 1 else 4

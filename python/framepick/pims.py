@@ -11,21 +11,22 @@ import numpy as np
 import pims
 from numpy.typing import DTypeLike, NDArray
 
+from ._drop_in import FFMPEG_SCHEMES, Host
 from ._errors import StaleIndexError
 from ._native import VIDEO_EXTENSIONS
-from ._operator import operator_limits
 from ._output import Conversion
 from ._source import SourceLike
-from ._video import Video
 
 __all__ = ["Reader"]
+
+_HOST = Host("pims", FFMPEG_SCHEMES)
 
 
 class Reader(pims.FramesSequence):  # type: ignore[misc]
     """A video as a `FramesSequence`, in place of `PyAVReaderIndexed`.
 
     Args:
-        file: Anything that `framepick.open` takes.
+        file: A path, an HTTP URL, bytes or a binary file.
         toc: A table of contents saved from this reader or `PyAVReaderIndexed`. It is only checked
             against the frame count; what saves a scan here is `index=`.
         format: Ignored, since the format comes from the content.
@@ -50,8 +51,7 @@ class Reader(pims.FramesSequence):  # type: ignore[misc]
         dtype: DTypeLike = np.uint8,
         **options: Any,
     ) -> None:
-        options["limits"] = options.get("limits") or operator_limits()
-        self.video = Video(file, **options)
+        self.video = _HOST.open(file, **options)
         self._as_grey = as_grey
         self._output: Conversion = {"format": "gray" if as_grey else "rgb", "dtype": dtype}
         self.video.frames([], **self._output)  # A bad dtype should fail here, not at a frame.

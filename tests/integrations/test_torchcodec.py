@@ -88,6 +88,23 @@ def test_same_frames_and_times(pair):
         assert_same(*map(read, pair))
 
 
+@pytest.mark.parametrize("seek_mode", ["exact", "approximate"])
+@pytest.mark.parametrize("args", ["-c:v mpeg4 -bf 2", "-c:v libx264", "-c:v mpeg2video -bf 2"])
+def test_an_avi_with_b_frames_begins_at_zero(encode, args, seek_mode):
+    mine, other = both(encode("reordered.avi", args, src=source(30)), seek_mode=seek_mode)
+    for fact in ("begin_stream_seconds", "end_stream_seconds", "average_fps"):
+        assert getattr(mine.metadata, fact) == pytest.approx(getattr(other.metadata, fact))
+    # TorchCodec's own pictures of such a file are out of step with its numbers.
+    frames = mine.get_frames_played_at([0, 0.04, 1.19])
+    assert [bar_number(frame.permute(1, 2, 0).numpy()) for frame in frames.data] == [0, 1, 29]
+    assert frames.pts_seconds.tolist() == [0, 0.04, 1.16]
+
+
+def test_an_avi_that_was_cut_short_begins_at_zero(encode):
+    data = encode("reordered.avi", "-c:v mpeg4 -bf 2", src=source(30)).read_bytes()
+    assert ours.VideoDecoder(data[: len(data) * 2 // 3]).metadata.begin_stream_seconds == 0
+
+
 @pytest.mark.parametrize("policy", ["repeat_last", "wrap"])
 @pytest.mark.parametrize(
     ("sampler", "options"),

@@ -60,9 +60,22 @@ def on_ticks(seconds: ArrayLike, time_base: tuple[int, int]) -> NDArray[np.float
     return np.where(np.abs(exact - given) < 1e-9, exact, given)
 
 
+def _start_time(facts: Metadata) -> float:
+    """Frame 0's time on TorchCodec's clock.
+
+    An AVI records only when each picture is decoded, and TorchCodec shows it then. framepick adds
+    the delay that B-frames cause, so its video ends that much later than the header's.
+    """
+    if facts.container != "avi":
+        return facts.start_time
+    start = (facts.header_duration or 0) - facts.duration
+    # The header of a file that was cut short says nothing of the delay, but nearly all begin at 0.
+    return min(start, facts.start_time) if 1e-9 < start < facts.start_time + 1e-9 else 0.0
+
+
 def stream_metadata(facts: Metadata, exact: bool) -> VideoStreamMetadata:
-    span = [facts.start_time, facts.start_time + facts.duration]
-    begin, end = on_ticks(span, facts.time_base).tolist()
+    start = _start_time(facts)
+    begin, end = on_ticks([start, start + facts.duration], facts.time_base).tolist()
     measured_fps = facts.num_frames / (end - begin) if end > begin else facts.fps
     # TorchCodec reports the aspect of the stored pixel.
     is_on_its_side = abs(facts.rotation) == 90

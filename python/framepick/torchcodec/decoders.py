@@ -57,7 +57,8 @@ class VideoDecoder:
     """Frames as tensors, by number or by the container's time.
 
     The arguments are TorchCodec's. `num_ffmpeg_threads` defaults to the usable cores, or to 1 in a
-    DataLoader worker. `custom_frame_mappings` is not read, since framepick builds its own index.
+    worker of a DataLoader or a pool. `custom_frame_mappings` is not read, since framepick builds
+    its own index.
     """
 
     cpu_fallback = CpuFallbackStatus()
@@ -100,7 +101,7 @@ class VideoDecoder:
         self.stream_index = facts.stream
         self._begin = self.metadata.begin_stream_seconds
         self._end = self.metadata.end_stream_seconds
-        self._start_time, self._time_base = facts.start_time, facts.time_base
+        self._time_base = facts.time_base
         self._channels_first = dimension_order == "NCHW"
         self._output: Conversion = {}
         if output_dtype == torch.float32 or (output_dtype == "auto" and facts.bit_depth > 8):
@@ -188,7 +189,7 @@ class VideoDecoder:
 
     @cached_property
     def _starts(self) -> NDArray[np.float64]:
-        return on_ticks(self._video.timestamps + self._start_time, self._time_base)
+        return on_ticks(self._video.timestamps + self._begin, self._time_base)
 
     def _on_screen(self, times: Any) -> Any:
         return np.searchsorted(self._starts, times, side="right") - 1
@@ -197,7 +198,7 @@ class VideoDecoder:
         return f"{self._video.name}: {seconds} s is outside [{self._begin}, {self._end})"
 
     def _batch(self, frames: Frames) -> FrameBatch:
-        starts = on_ticks(frames.timestamps + self._start_time, self._time_base)
+        starts = on_ticks(frames.timestamps + self._begin, self._time_base)
         durations = on_ticks(frames.durations, self._time_base)
         data = self._tensor(frames.data)
         return FrameBatch(data, torch.from_numpy(starts), torch.from_numpy(durations))
