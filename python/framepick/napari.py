@@ -38,7 +38,7 @@ def _read(path: _Paths) -> list[_Layer]:
     video = _HOST.open(path, opener=Video if is_one else concat)
     facts = video.metadata
     is_grey = facts.pixel_format.startswith("gray")
-    stack = _Stack(video.with_output(format="raw") if is_grey else video)
+    stack = _Stack(video.with_output(format="raw", tone_map=False) if is_grey else video)
     settings: dict[str, Any] = {"rgb": not is_grey, "metadata": {"video": stack.video}}
     # The viewer stretches the picture, so the layer's values and coordinates stay the file's.
     settings["scale"] = (1, 1, facts.pixel_aspect[0] / facts.pixel_aspect[1])

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import framepick
+from corpus.builders import source
 from corpus.oracle import bar_number
 from framepick.napari import get_reader
 
@@ -54,3 +55,16 @@ def test_a_folder_or_a_stack_is_one_recording(manifest, corpus, tmp_path):
     files = [shutil.copy(corpus("plain_h264.mp4"), tmp_path / f"{n}.MP4") for n in (1, 2)]
     for data, _ in [layer(tmp_path), layer(*files)]:
         assert (len(data), bar_number(data[130])) == (200, 30)
+
+
+def test_the_viewer_is_told_how_wide_a_pixel_is(manifest, corpus, encode):
+    data, settings = layer(encode("wide.mp4", "-c:v libx264", src=source(2, then="setsar=3/2")))
+    assert (data.shape[1:3], settings["scale"]) == ((120, 160), (1, 1, 1.5))
+    assert layer(corpus("plain_h264.mp4"))[1]["scale"] == (1, 1, 1)
+
+
+def test_hdr_is_tone_mapped(manifest, encode):
+    tags = "-color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc"
+    path = encode("hlg.mkv", f"-frames:v 2 -pix_fmt yuv420p10le {tags} -c:v ffv1")
+    expected = framepick.open(path).frames([0], tone_map=True).data[0]
+    np.testing.assert_array_equal(layer(path)[0][0], expected)
