@@ -21,12 +21,11 @@ from . import report
 from .__main__ import RESULTS
 from .clips import CLIPS, clip
 from .hosts_cluster import local_cluster
-from .hosts_one_core import lerobot, qwen3_vl, random_clips
+from .hosts_one_core import qwen3_vl, random_clips
 from .report import Report, cores, millis, times
 from .timing import OURS, Race, agreement, medians
 
 DEFAULT_CLIP = "x264_g90"
-OWN_CLIPS = {"lerobot": "svt_g2"}
 VLLM_DECODERS: dict[str, tuple[str, dict[str, Any]]] = {
     OURS: ("framepick", {}),
     "OpenCV": ("opencv", {}),
@@ -116,7 +115,7 @@ def check(name: str, batches: list[Any]) -> str:
     return agreement(list(expected), [frame for _, frame in batches])
 
 
-ON_ONE_CORE = {"qwen3-vl": qwen3_vl, "random-clips": random_clips, "lerobot": lerobot}
+ON_ONE_CORE = {"qwen3-vl": qwen3_vl, "random-clips": random_clips}
 SECTIONS = {**ON_ONE_CORE, "vllm": vllm, "ray": ray_data}
 
 
@@ -147,7 +146,7 @@ def main() -> int:
     fresh = {}
     for name in args.sections or SECTIONS:
         print(f"{name}: {SECTIONS[name].__doc__}", flush=True)
-        fresh[name] = run(name, args.clip or OWN_CLIPS.get(name, DEFAULT_CLIP), args.repeats)
+        fresh[name] = run(name, args.clip or DEFAULT_CLIP, args.repeats)
         if not args.clip:
             report.save(report.load(RESULTS) | fresh, RESULTS)
     for name, result in fresh.items():
