@@ -18,8 +18,7 @@ import numpy as np
 
 import framepick
 
-from .clips import CLIPS, FPS, FRAMES, clip, encoded
-from .hosts_lerobot import import_video_utils
+from .clips import CLIPS, FRAMES, clip, encoded
 from .report import Report, millis, times
 from .timing import OURS, Contender, Race, medians
 
@@ -28,12 +27,6 @@ HOST = "TorchCodec"
 QWEN_SIZE = {"shortest_edge": 4096, "longest_edge": 25165824}
 QWEN_JOBS = ((32, FRAMES), (128, FRAMES), (32, 180))
 CLIP_COUNT, CLIP_LENGTH, CLIP_STRIDE, CLIP_SIZE, CLIP_SLACK = 24, 16, 2, (224, 224), 1.5
-LEROBOT_SAMPLES = 150
-LEROBOT_JOBS = {
-    "one frame, uint8": ([0], True),
-    "one frame, float32": ([0], False),
-    "two frames in a row, uint8": ([-1, 0], True),
-}
 
 
 def sameness(ours: Any, theirs: Any) -> str:
@@ -141,34 +134,4 @@ def random_clips(name: str, repeats: int) -> Report:
     for label, seconds in race.seconds.items():
         ratio = times(race.ratio(HOST, label))
         result.add(label, millis(seconds / CLIP_COUNT), ratio, notes.get(label, ""))
-    return result
-
-
-def lerobot(name: str, repeats: int) -> Report:
-    """LeRobot's `decode_video_frames` at random times of a file that stays open."""
-    video_utils = import_video_utils()
-    readers = {HOST: video_utils.decode_video_frames}
-
-    import framepick.lerobot
-
-    framepick.lerobot.register()
-    readers = {OURS: video_utils.decode_video_frames, **readers}
-    path, frames = clip(name), random.Random(0).sample(range(1, FRAMES), LEROBOT_SAMPLES)
-
-    def samples(read: Any, offsets: list[int], as_bytes: bool) -> Any:
-        for frame in frames:
-            seconds = [(frame + offset) / FPS for offset in offsets]
-            yield read(path, seconds, 1e-4, "torchcodec", as_bytes)
-
-    def count(*job: Any) -> list[int]:
-        return [len(sample) for sample in samples(*job)]
-
-    result = Report([f"LeRobot, {CLIPS[name].title}", *readers, "speed-up", "tensor"])
-    for label, job in LEROBOT_JOBS.items():
-        verdict = min(map(sameness, *(samples(read, *job) for read in readers.values())))
-        jobs = {reader: partial(count, read, *job) for reader, read in readers.items()}
-        race = Race(medians(jobs, repeats), {HOST: verdict})
-        result.record(label, race)
-        each = (millis(seconds / LEROBOT_SAMPLES) for seconds in race.seconds.values())
-        result.add(label, *each, times(race.ratio(HOST)), verdict)
     return result
