@@ -18,6 +18,11 @@ impl Counter {
     pub fn follows(&self, picture: &Picture, sps: &Sps) -> bool {
         match self.reference {
             _ if picture.is_idr => true,
+            // Some encoders give a B picture the number of the reference before it. FFmpeg takes
+            // any number that the previous picture has too.
+            Some((last, _)) if !picture.is_reference && picture.frame_num == last => {
+                self.previous.0 == last
+            }
             Some((last, _)) => picture.frame_num == (last + 1) % (1 << sps.frame_num_bits),
             None => true,
         }

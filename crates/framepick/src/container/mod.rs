@@ -5,6 +5,7 @@ mod aperture;
 pub(crate) mod avi;
 mod bisect;
 mod choice;
+mod clock;
 mod demux;
 mod fetch;
 mod media;
@@ -21,6 +22,7 @@ use std::sync::{Arc, Weak};
 
 pub(crate) use aperture::{Aperture, Margins};
 pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
+pub(crate) use clock::is_false_wrap;
 pub(crate) use demux::Demux;
 pub(crate) use fetch::Fetcher;
 use framepick_bitstream::Codec;

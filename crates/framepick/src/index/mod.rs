@@ -64,6 +64,12 @@ impl Index {
         self.table.kind()
     }
 
+    /// Names the video's content: its size, and a hash of some of its bytes. A copy has the same,
+    /// in every release.
+    pub fn fingerprint(&self) -> String {
+        format!("{}-{:016x}", self.fingerprint.size, self.fingerprint.hash)
+    }
+
     /// The saved form.
     pub fn to_bytes(&self) -> Vec<u8> {
         saved::encode(&self.table, self.fingerprint)

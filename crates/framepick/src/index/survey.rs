@@ -124,6 +124,7 @@ impl Survey {
         drop(self.seen);
         let ends_whole = showings.last().map(|last| last.packet) == frames.last().copied();
         let clock = Clock {
+            format: container.format,
             time_base: container.stream.time_base,
             frame_rate: description.frame_rate.or(container.stream.frame_rate),
             last_duration: self.last_duration.filter(|_| ends_whole),

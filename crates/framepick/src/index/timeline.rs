@@ -1,5 +1,7 @@
 //! When each frame is shown, repaired where the container's times are missing or wrong.
 
+use crate::container::is_false_wrap;
+
 /// Keeps every sum and difference of two times within 64 bits.
 const LARGEST_TICK: i64 = 1 << 61;
 /// Times that go back and recover within this many frames are wrong, and no restart.
@@ -56,6 +58,7 @@ pub(super) struct Stamp {
 /// What else is known about time.
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
+    pub format: &'static str,
     pub time_base: Option<(u32, u32)>,
     pub frame_rate: Option<(u32, u32)>,
     pub last_duration: Option<i64>,
@@ -83,7 +86,7 @@ impl Timeline {
         let nominal = f64::from(rate.1) * f64::from(time_base.1)
             / (f64::from(rate.0) * f64::from(time_base.0));
         let step = typical_step(&times).unwrap_or((nominal.round() as i64).clamp(1, 1 << 31));
-        let (mut ticks, repaired) = repair(&times, step);
+        let (mut ticks, repaired) = repair(&times, step, clock.format);
         let start = ticks[0];
         ticks
             .iter_mut()
@@ -200,7 +203,7 @@ fn typical_step(times: &[Option<i64>]) -> Option<i64> {
 
 /// Fills gaps, ignores lone outliers, and continues across restarts. Also returns whether any time
 /// that was given had to change.
-fn repair(times: &[Option<i64>], step: i64) -> (Vec<i64>, bool) {
+fn repair(times: &[Option<i64>], step: i64, format: &str) -> (Vec<i64>, bool) {
     let mut known = times
         .iter()
         .enumerate()
@@ -229,7 +232,7 @@ fn repair(times: &[Option<i64>], step: i64) -> (Vec<i64>, bool) {
             continue;
         }
         let frames = (at + 1 - ticks.len()) as i64;
-        let time = if time < last {
+        let time = if time < last || is_false_wrap(format, last.saturating_sub(shift), given) {
             (last + frames * step).min(LARGEST_TICK)
         } else {
             time
@@ -262,6 +265,7 @@ mod tests {
             })
             .collect();
         let clock = Clock {
+            format: "mpegts",
             time_base: Some((1, 1000)),
             frame_rate: None,
             last_duration: None,
@@ -293,6 +297,15 @@ mod tests {
     #[test]
     fn a_restart_continues_the_clock() {
         assert_eq!(in_order(&[50, 60, 70, 0, 10, 20]), [0, 10, 20, 30, 40, 50]);
+    }
+
+    #[test]
+    fn a_restart_is_told_from_a_wrap() {
+        let period = 1 << 33;
+        let restart = [9_000_000, 9_000_010, period, period + 10];
+        assert_eq!(in_order(&restart), [0, 10, 20, 30]);
+        let wrap = [period - 20, period - 10, period + 30, period + 40];
+        assert_eq!(in_order(&wrap), [0, 10, 50, 60]);
     }
 
     #[test]
