@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
+from . import _options
 from ._numbers import natural
 from ._source import SourceLike, identity
 from ._video import Video
@@ -26,6 +27,7 @@ class VideoCache:
 
     A video that is let go closes once nothing else refers to it. A file that has changed is opened
     again. The cache may be shared by threads and used after a fork; a pickle of it is empty.
+    All its videos share one `cache_bytes`.
     """
 
     def __init__(self, max_open: int = 128, **open_options: Any) -> None:
@@ -33,6 +35,7 @@ class VideoCache:
         if open_options.get("index") is not None:
             raise ValueError("an index belongs to one video, and a cache holds many")
         self._options = open_options
+        self._shared = _options.open_options(cache_bytes=open_options.get("cache_bytes"))
         # The source is kept too, since some are known by their address.
         self._entries: OrderedDict[Hashable, tuple[Video, Hashable, SourceLike]] = OrderedDict()
 
@@ -42,7 +45,8 @@ class VideoCache:
             video = self._current(key, version)
         if video is not None:
             return video
-        opened = Video(source, **self._options)
+        opened = object.__new__(Video)
+        opened._open(source, dict(self._options), beside=self._shared)
         with _LOCK:
             # Another thread may have opened it meanwhile.
             if (video := self._current(key, version)) is not None:

@@ -46,9 +46,10 @@ def video_png(video: Reader) -> bytes | None:
     if video.closed:
         return None
     facts = video.metadata
-    scale = min(1, _PREVIEW_SIDE / max(facts.height, facts.width))
-    size = [max(1, round(side * scale)) for side in (facts.height, facts.width)]
-    plain: dict[str, Any] = {**dict.fromkeys(video._defaults), "size": size, "tone_map": True}
+    sides = facts.height, facts.width * facts.pixel_aspect[0] / facts.pixel_aspect[1]
+    scale = min(1, _PREVIEW_SIDE / max(sides))
+    size = [max(1, round(side * scale)) for side in sides]
+    plain: dict[str, Any] = {**dict.fromkeys(video._defaults), "size": size}
     slack = facts.duration / (4 * _PREVIEW_TILES)
     try:
         return frames_png(video.sample(_PREVIEW_TILES, slack=slack, **plain))

@@ -32,8 +32,9 @@ def sample_many(
     stream: int | None = None,
     threads: int | None = None,
     seek: Seek = "exact",
+    frame_rate: float | None = None,
     on_damage: OnDamage = "raise",
-    geometry: Geometry = "stored",
+    geometry: Geometry = "cropped",
     limits: Limits | None = None,
     storage_options: StorageOptions | None = None,
     timeout: Time | None = None,
@@ -52,6 +53,7 @@ def sample_many(
         stream=stream,
         threads=threads,
         seek=seek,
+        frame_rate=frame_rate,
         on_damage=on_damage,
         geometry=geometry,
         limits=limits,
@@ -102,7 +104,7 @@ def _results(
                 continue
             if isinstance(result, BaseException):
                 raise result  # Such as Ctrl-C inside a file's read.
-            frames = assemble(*result, name, output)
+            frames = assemble(result, name, output)
             if frames.damaged.any():
                 warn_of_damage(name, frames.indices[frames.damaged][0])
             yield frames

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from . import _native
 from ._index import Index
@@ -14,7 +14,7 @@ from ._loans import Lend, keep
 from ._numbers import Time, epsilon, natural, real, time, times
 
 Seek: TypeAlias = Literal["exact", "verified", "approximate"]
-Geometry: TypeAlias = Literal["stored", "display"]
+Geometry: TypeAlias = Literal["cropped", "stored", "display"]
 OnDamage: TypeAlias = Literal["raise", "nearest"]
 IndexLike: TypeAlias = Index | str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int, int], object]
@@ -55,6 +55,9 @@ def _timeout(value: Time | None) -> float | None:
     return seconds
 
 
+_DEFAULT_LIMITS = Limits()
+
+
 def watching(timeout: Time | None, cancel: Cancel | None) -> _native.Watch:
     if cancel is not None and not hasattr(cancel, "is_set"):
         raise TypeError(f"cancel must be a threading.Event, not {type(cancel).__name__}")
@@ -67,19 +70,54 @@ def in_data_loader_worker() -> bool:
     return worker_info is not None and worker_info() is not None
 
 
+class OpenOptions(TypedDict, total=False):
+    """The options of `open`."""
+
+    stream: int | None
+    threads: int | None
+    seek: Seek
+    frame_rate: float | None
+    index: IndexLike | None
+    on_damage: OnDamage
+    geometry: Geometry
+    limits: Limits | None
+    cache_bytes: int | None
+    storage_options: Mapping[str, Any] | None
+    progress: Progress | None
+
+
+class _Checked(NamedTuple):
+    """The options of opening, in the types that the engine takes."""
+
+    stream: int | None
+    threads: int | None
+    seek: str
+    frame_rate: float | None
+    on_damage: str
+    geometry: str
+    limits: Limits
+    cache_bytes: int | None
+    index: _native.Index | None
+    index_path: str | None
+    progress: Progress | None
+
+
 def open_options(
     *,
     stream: int | None = None,
     threads: int | None = None,
     seek: Seek = "exact",
+    frame_rate: float | None = None,
     on_damage: OnDamage = "raise",
     limits: Limits | None = None,
-    geometry: Geometry = "stored",
+    geometry: Geometry = "cropped",
     cache_bytes: int | None = None,
     index: IndexLike | None = None,
     progress: Progress | None = None,
     lend: Lend = keep,
+    beside: _native.Options | None = None,
 ) -> _native.Options:
+    """Videos that are opened `beside` others share their `cache_bytes`."""
     if limits is not None and not isinstance(limits, Limits):
         raise TypeError(f"limits must be a framepick.Limits, not {type(limits).__name__}")
     if index is not None and not isinstance(index, (Index, str, os.PathLike)):
@@ -88,18 +126,20 @@ def open_options(
         raise TypeError(f"progress must be callable, not {type(progress).__name__}")
     if threads is None and in_data_loader_worker():
         threads = 1
-    return _native.Options(
+    checked = _Checked(
         stream=None if stream is None else natural(stream, "stream"),
         threads=None if threads is None else natural(threads, "threads", 1),
         seek=seek,
+        frame_rate=None if frame_rate is None else real(frame_rate, "frame_rate"),
         on_damage=on_damage,
         geometry=geometry,
-        limits=limits,
+        limits=limits or _DEFAULT_LIMITS,
         cache_bytes=None if cache_bytes is None else natural(cache_bytes, "cache_bytes"),
         index=index._handle if isinstance(index, Index) else None,
         index_path=None if index is None or isinstance(index, Index) else os.fsdecode(index),
         progress=None if progress is None else lend(progress),
     )
+    return _native.Options(checked, beside)
 
 
 def timing(

@@ -66,14 +66,15 @@ class Conversion(TypedDict, total=False):
     size: int | Sequence[int] | Fit | None
     interpolation: Literal["bilinear", "bicubic", "area", "nearest"]
     resampler: Literal["fast", "torch", "pillow"] | Swscale
-    crop: Sequence[int] | None
+    crop: Sequence[int] | Sequence[Sequence[int]] | None
     center_crop: int | Sequence[int] | None
     normalize: Sequence[float | Sequence[float]] | Table | None
     format: Literal["rgb", "bgr", "rgba", "gray", "raw"]
     dtype: Any
     layout: Literal["NHWC", "NCHW", "CNHW"]
     patches: Patches | None
-    tone_map: bool
+    tone_map: bool | None
+    flip: Any
 
 
 class Output(Conversion, total=False):
@@ -95,12 +96,13 @@ class _Checked:
     normalize: tuple[list[float], list[float]] | None = None
     tables: list[list[float]] | None = None
     patches: tuple[int, ...] | None = None
-    interpolation: str | None = None
-    resampler: str | None = None
-    format: str | None = None
+    interpolation: str = "bilinear"
+    resampler: str = "fast"
+    format: str = "rgb"
     dtype: str | None = None
-    layout: str | None = None
-    tone_map: bool = False
+    layout: str = "NHWC"
+    tone_map: bool = True
+    flip: bool = False
     swscale: bool | None = None
 
 
@@ -120,18 +122,26 @@ def conversion(options: Mapping[str, Any], out: Any = None) -> _native.Output:
             setattr(checked, *_check(name, value))
     if checked.dtype is None and _holds_bfloat16(out):
         checked.dtype = "bfloat16"
-    elif checked.dtype is None and options.get("normalize") is not None:
-        checked.dtype = "float32"
     elif checked.dtype == "bfloat16" and out is None:
         raise ValueError("NumPy has no bfloat16, so that dtype needs a tensor as out")
-    elif checked.dtype == "uint8" and checked.format == "raw":
-        raise ValueError('format "raw" follows the stream: leave dtype out, or make it "uint16"')
+    if checked.patches and checked.layout != "NHWC":
+        raise ValueError("patches and layout cannot both be given")
     return _native.Output(checked)
 
 
 def check_frames_apart(output: _native.Output) -> None:
-    if output.layout == "CNHW" or output.options.patches:
-        raise ValueError('patches and layout "CNHW" join frames, so they cannot come one by one')
+    output.check_frames_apart()
+
+
+def rectangle(value: Any) -> tuple[int, ...]:
+    return _fields(value, "crop", Window._fields)
+
+
+def switch(value: Any, name: str) -> bool:
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} must be a bool, not {type(value).__name__}")
+    return value
 
 
 def _check(name: str, value: Any) -> tuple[str, Any]:
@@ -148,7 +158,7 @@ def _check(name: str, value: Any) -> tuple[str, Any]:
         case "size" | "center_crop", _:
             return name, _fields(value, name, _SIDES)
         case "crop", _:
-            return name, _fields(value, name, Window._fields)
+            return name, rectangle(value)
         case "normalize", Table():
             return "tables", np.asarray(value.values, np.float32).tolist()
         case "normalize", _:
@@ -157,11 +167,11 @@ def _check(name: str, value: Any) -> tuple[str, Any]:
             return name, _counts(value)
         case "resampler", Swscale():
             return "swscale", value.bt709
-        case "tone_map", np.bool_():
-            return name, bool(value)
+        case "tone_map" | "flip", _:
+            return name, switch(value, name)
         case "dtype", _:
             return name, _dtype_name(value)
-    expected = {"patches": Patches, "tone_map": bool}.get(name, str)
+    expected = Patches if name == "patches" else str
     if not isinstance(value, expected):
         raise TypeError(f"{name} must be a {expected.__name__}, not {type(value).__name__}")
     return name, value
@@ -178,7 +188,7 @@ def _mean_and_std(pair: Any) -> tuple[list[float], list[float]]:
         [real(value, "a value of normalize") for value in ([part] if is_scalar(part) else part)]
         for part in pair
     )
-    return (mean * len(std) if len(mean) == 1 else mean, std * len(mean) if len(std) == 1 else std)
+    return mean, std
 
 
 def _fields(values: Any, name: str, fields: tuple[str, ...]) -> tuple[int, ...]:
@@ -201,20 +211,6 @@ def _dtype_name(dtype: Any) -> str:
 
 def _holds_bfloat16(out: Any) -> bool:
     return str(getattr(out, "dtype", "")).removeprefix("torch.") == "bfloat16"
-
-
-def arrangement(
-    output: _native.Output, leading: tuple[int, ...], frame_shape: tuple[int, ...]
-) -> tuple[tuple[int, ...], tuple[int, int, int] | None]:
-    """The shape of a result whose frames are counted by `leading`, and its grid of patches."""
-    *clips, length = leading
-    if output.options.patches:
-        down, across, values = frame_shape
-        steps = -(-length // output.options.patches[1])
-        return (*clips, steps * down * across, values), (steps, down, across)
-    if output.layout == "CNHW":
-        return (*clips, output.channels, length, *frame_shape[1:]), None
-    return leading + frame_shape, None
 
 
 def destination(out: Any, shape: tuple[int, ...], dtype: str) -> NDArray[Any]:

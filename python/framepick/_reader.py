@@ -1,11 +1,12 @@
-"""The calls that read frames, from one file or from many."""
+"""The calls that read frames."""
 
 from __future__ import annotations
 
 import copy
 import weakref
-from collections.abc import Generator, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,28 +23,40 @@ from ._subscript import subscript
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-_ONE_PIXEL = _output.conversion({"crop": (0, 0, 1, 1)})
-_Steps = Generator[NDArray[Any] | DamagedFrameError, None, None]
+_ONE_PIXEL = _output.conversion({"crop": (0, 0, 1, 1), "tone_map": False})
+_Step: TypeAlias = "_native.Frames | DamagedFrameError"
+_Steps: TypeAlias = Generator[_Step, None, None]
+_Item = TypeVar("_Item")
 
 
-class _FrameIterator(Iterator[NDArray[Any]]):
+class _FrameIterator(Iterator[_Item]):
     """Raises the errors that a generator yields, since one that raised them would be over."""
 
-    def __init__(self, steps: _Steps) -> None:
-        self._steps = steps
+    def __init__(self, steps: _Steps, finish: Callable[[_native.Frames], _Item]) -> None:
+        self._steps, self._finish = steps, finish
 
-    def __next__(self) -> NDArray[Any]:
+    def __next__(self) -> _Item:
         step = next(self._steps)
         if isinstance(step, DamagedFrameError):
             raise step
-        return step
+        return self._finish(step)
 
     def close(self) -> None:
         self._steps.close()
 
 
+def _only_frame(result: _native.Frames) -> NDArray[Any]:
+    frame: NDArray[Any] = result[0][0]
+    return frame
+
+
+def _for_each_clip(output: _output.Output, name: Literal["crop", "flip"], axes: int) -> Any:
+    """Takes out an option that is a list with an item for each clip, each of so many axes."""
+    return output.pop(name) if np.ndim(np.array(output.get(name), object)) > axes else None
+
+
 class Reader:
-    """What `Video` and `Concat` share.
+    """The part of `Video` that reads frames.
 
     Every read takes `timeout`, the seconds that it may take, and `cancel`, a `threading.Event`
     that ends it with `CancelledError`.
@@ -98,7 +111,8 @@ class Reader:
     @property
     def shape(self) -> tuple[int, int, int, int]:
         """(frames, height, width, 3), unless `with_output` says otherwise."""
-        return (len(self), *self._handle.frame_shape(self._conversion))
+        _, a, b, c = self._handle.array_type(self._numbered([]), self._conversion)[0]
+        return len(self), a, b, c
 
     @property
     def closed(self) -> bool:
@@ -125,9 +139,9 @@ class Reader:
     ) -> Frames:
         """One frame, as `video[i]` reads it: from a decoder that stays open, with a cache."""
         conversion = self._converting(output)
-        data, info = self._engine(timeout, cancel).frame(_numbers.frame_number(index), conversion)
-        self._notice_damage(info)
-        return assemble(data, info, self._name, conversion)
+        result = self._engine(timeout, cancel).frame(_numbers.frame_number(index), conversion)
+        self._notice_damage(result[1])
+        return assemble(result, self._name, conversion)
 
     def frames(
         self,
@@ -209,14 +223,16 @@ class Reader:
         length: int,
         *,
         stride: int = 1,
+        fps: float | None = None,
         slack: Time = 0.0,
         short: Literal["raise", "repeat", "wrap"] = "raise",
         timeout: Time | None = None,
         cancel: Cancel | None = None,
         **output: Unpack[_output.Output],
     ) -> Frames:
-        """`length` frames from each start, `stride` apart, shaped (clip, frame, ...).
+        """`length` frames from each start, `stride` apart or at `fps`, shaped (clip, frame, ...).
 
+        `crop` and `flip` may be lists, with an item for each clip.
         `slack` lets each clip move by that many seconds to where it is cheapest. One that runs past
         the end can "repeat" the video's last frame, or "wrap" around to its first.
         """
@@ -225,10 +241,19 @@ class Reader:
             _numbers.natural(length, "length", 1),
             _numbers.natural(stride, "stride", 1),
         )
-        seconds = _numbers.time(slack, "slack")
-        selection = _native.Selection.clips(firsts, length, stride, seconds, short)
+        crops, flips = _for_each_clip(output, "crop", 1), _for_each_clip(output, "flip", 0)
+        selection = _native.Selection.clips(
+            firsts,
+            length,
+            stride,
+            _numbers.time(slack, "slack"),
+            short,
+            None if fps is None else _numbers.real(fps, "fps"),
+            None if crops is None else [_output.rectangle(crop) for crop in crops],
+            None if flips is None else [_output.switch(flip, "flip") for flip in flips],
+        )
         engine = self._engine(timeout, cancel)
-        return self._read(engine, selection, output, leading=(len(firsts), length))
+        return self._read(engine, selection, output, clips=(len(firsts), length))
 
     def serial(
         self,
@@ -255,13 +280,8 @@ class Reader:
         After a `DamagedFrameError` it goes on with the next frame. `timeout` bounds the sum of the
         waits for its frames.
         """
-        selection = self._numbered(slice(None) if indices is None else indices)
-        conversion = self._converting(output)
-        _output.check_frames_apart(conversion)
-        iterator = self._engine(timeout, cancel).iter(selection, conversion)
-        # Not a WeakSet, which one thread cannot walk while another adds to it.
-        self._iterators.add(weakref.ref(iterator, self._iterators.discard))
-        return _FrameIterator(self._forwards(iterator))
+        steps = self._forwards(self._engine(timeout, cancel), indices, self._converting(output))
+        return _FrameIterator(steps, _only_frame)
 
     def planes(
         self, index: SupportsIndex, *, timeout: Time | None = None, cancel: Cancel | None = None
@@ -302,13 +322,15 @@ class Reader:
             return cut
         if isinstance(key, slice) or not _numbers.is_scalar(key):
             return self.frames(key).data
-        return self._only_frame(*self._engine().frame(_numbers.frame_number(key), self._conversion))
+        result = self._engine().frame(_numbers.frame_number(key), self._conversion)
+        self._notice_damage(result[1])
+        return _only_frame(result)
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return self.iter()
 
     def __reversed__(self) -> Iterator[NDArray[Any]]:
-        return _FrameIterator(self._backwards())
+        return _FrameIterator(self._backwards(), _only_frame)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -332,9 +354,8 @@ class Reader:
         """Makes these options the defaults of every read."""
         self._conversion = self._converting(output)
         self._defaults = self._defaults | copy.deepcopy(output)
-        # An iterator refuses the options under which a frame is no array of its own.
-        self.iter([])
-        self.dtype = self.frames([]).data.dtype
+        self._conversion.check_frames_apart()
+        self.dtype = np.dtype(self._handle.array_type(self._numbered([]), self._conversion)[1])
 
     def _converting(self, output: _output.Conversion, out: Any = None) -> _native.Output:
         if not output and out is None:
@@ -352,7 +373,7 @@ class Reader:
     def _numbered(self, indices: Indices) -> _native.Selection:
         if isinstance(indices, slice):
             return _native.Selection.slice(*_numbers.slice_fields(indices))
-        return _native.Selection.frames(_numbers.frame_numbers(indices, len(self)))
+        return self._handle.numbered(_numbers.frame_numbers(indices, len(self)))
 
     def _read(
         self,
@@ -361,58 +382,60 @@ class Reader:
         options: _output.Output,
         *,
         serial: bool = False,
-        leading: tuple[int, ...] | None = None,
+        clips: tuple[int, int] | None = None,
     ) -> Frames:
         out = options.pop("out", None)
         output = self._converting(options, out)
-        frame_shape = None
         if out is None:
-            data, info = engine.read(selection, output, serial)
+            result = engine.read(selection, output, serial)
         else:
-            leading = leading or (len(engine.select(selection)),)
-            frame_shape = engine.frame_shape(output)
-            shape, _ = _output.arrangement(output, leading, frame_shape)
-            dtype = output.dtype
-            if output.format == "raw":
-                dtype = engine.read(self._numbered([]), output, serial)[0].dtype.name
-            data = _output.destination(out, shape, dtype)
+            shape, dtype, grid = engine.array_type(selection, output)
+            data = _output.destination(out, tuple(shape), dtype)
             memory = np.asarray(data).reshape(-1).view(np.uint8)
-            info = engine.read_into(selection, output, serial, memory)
-        self._notice_damage(info)
-        return assemble(data, info, self._name, output, leading, frame_shape)
+            result = data, engine.read_into(selection, output, serial, memory), grid
+        self._notice_damage(result[1])
+        return assemble(result, self._name, output, clips)
 
-    def _forwards(self, iterator: _native.FrameIter) -> _Steps:
-        try:
-            while not self.closed:
-                try:
-                    if (result := iterator.next()) is None:
-                        break
-                except DamagedFrameError as error:
-                    yield error
-                else:
-                    yield self._only_frame(*result)
-            self._handle.check_open()
-        finally:
-            iterator.close()
+    def _iter_frames(
+        self, indices: Indices | None = None, **output: Unpack[_output.Conversion]
+    ) -> Iterator[Frames]:
+        """As `iter`, with each frame's number, time and flag."""
+        conversion = self._converting(output)
+        steps = self._forwards(self._engine(), indices, conversion)
+        return _FrameIterator(steps, lambda result: assemble(result, self._name, conversion))
+
+    def _forwards(
+        self, engine: _native.Video, indices: Indices | None, conversion: _native.Output
+    ) -> _Steps:
+        iterator = engine.iter(
+            self._numbered(slice(None) if indices is None else indices), conversion
+        )
+        # Not a WeakSet, which one thread cannot walk while another adds to it.
+        self._iterators.add(weakref.ref(iterator, self._iterators.discard))
+
+        def steps() -> _Steps:
+            try:
+                while not self.closed and (step := self._step(iterator.next)) is not None:
+                    yield step
+                self._handle.check_open()
+            finally:
+                iterator.close()
+
+        return steps()
 
     def _backwards(self) -> _Steps:
-        """Any read may correct the frame count, so the last frame is asked for as -1."""
-        number = -1
-        while number != 0:
-            number = -1 if number == -1 else number - 1
-            try:
-                yield self[number]
-            except DamagedFrameError as error:
-                yield error
-            except IndexError:
-                if number < len(self):
-                    raise
-            number = len(self) - 1 if number == -1 else min(number, len(self))
+        for number in reversed(range(len(self))):
+            if step := self._step(partial(self._engine().frame, number, self._conversion)):
+                yield step
 
-    def _only_frame(self, data: NDArray[Any], info: _native.FrameInfo) -> NDArray[Any]:
-        self._notice_damage(info)
-        frame: NDArray[Any] = data[0]
-        return frame
+    def _step(self, read: Callable[[], _native.Frames | None]) -> _Step | None:
+        try:
+            result = read()
+        except DamagedFrameError as error:
+            return error
+        if result is not None:
+            self._notice_damage(result[1])
+        return result
 
     def _notice_damage(self, info: _native.FrameInfo) -> None:
         indices, _, _, damaged, _ = info

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._display import frames_png
-from ._output import arrangement
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Metadata:
     header_num_frames: int | None
     header_fps: float | None
     header_duration: float | None
-    hdr: str | None = None
+    hdr: str | None
     """Either "PQ" or "HLG" for a video of high dynamic range."""
 
 
@@ -101,29 +100,20 @@ class Frames:
 
 
 def assemble(
-    data: NDArray[Any],
-    info: _native.FrameInfo,
-    name: str,
-    output: _native.Output,
-    leading: tuple[int, ...] | None = None,
-    frame_shape: tuple[int, ...] | None = None,
+    result: _native.Frames, name: str, output: _native.Output, clips: tuple[int, int] | None = None
 ) -> Frames:
-    """Frames from the engine's flat array and columns, whose frames are counted by `leading`.
-
-    An array that has its final shape already needs `frame_shape`.
-    """
-    indices, timestamps, durations, damaged, stats = info
-    leading = leading or (len(indices),)
-    shape, grid = arrangement(output, leading, frame_shape or data.shape[1:])
-    is_drawable = not (grid or output.options.tables or output.dtype == "bfloat16")
+    """Frames from the engine's result. `clips` is the count and the length of clips."""
+    data, (indices, timestamps, durations, damaged, stats), grid = result
+    options, shape = output.options, clips or len(indices)
+    is_drawable = not (grid or options.tables or options.dtype == "bfloat16")
     return Frames(
-        data if data.shape == shape else data.reshape(shape),
-        indices.reshape(leading),
-        timestamps.reshape(leading),
-        durations.reshape(leading),
-        damaged.reshape(leading),
+        data,
+        indices.reshape(shape),
+        timestamps.reshape(shape),
+        durations.reshape(shape),
+        damaged.reshape(shape),
         Stats(*stats),
-        Origin(name, output.format, output.layout, output.options.normalize, is_drawable),
+        Origin(name, options.format, options.layout, options.normalize, is_drawable),
         grid,
     )
 

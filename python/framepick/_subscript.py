@@ -55,5 +55,4 @@ def _cut_each(video: Reader, frames: slice, key: tuple[Any, ...]) -> Any:
     result = np.empty((count, *cut_shape), video.dtype)
     for row, frame in zip(range(count), video.iter(frames), strict=False):
         result[row] = frame[key]
-    # Reading may have corrected the frame count, and with it what the slice means.
-    return result if len(video) == num_frames else _cut_each(video, frames, key)
+    return result

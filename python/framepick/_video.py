@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from . import _native
 from ._audio import Audio, Listener, Track, form
 from ._index import Index
 from ._loans import Loans
-from ._numbers import Indices, Time, time, times
-from ._options import Cancel, Geometry, IndexLike, Limits, OnDamage, Progress, Seek, open_options
+from ._numbers import Indices, Time, frame_number, time, times
+from ._options import Cancel, OpenOptions, open_options
 from ._reader import Reader
 from ._results import Plan, Run, Verification
-from ._source import SourceLike, StorageOptions, describe, restore_filename
+from ._source import SourceLike, describe, restore_filename
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Video(Reader):
@@ -24,21 +27,7 @@ class Video(Reader):
     It may be shared by threads, used after a fork and pickled.
     """
 
-    def __init__(
-        self,
-        source: SourceLike,
-        *,
-        stream: int | None = None,
-        threads: int | None = None,
-        seek: Seek = "exact",
-        index: IndexLike | None = None,
-        on_damage: OnDamage = "raise",
-        geometry: Geometry = "stored",
-        limits: Limits | None = None,
-        cache_bytes: int | None = None,
-        storage_options: StorageOptions | None = None,
-        progress: Progress | None = None,
-    ) -> None:
+    def __init__(self, source: SourceLike, **options: Unpack[OpenOptions]) -> None:
         """Opens a path, a URL, a dataset's row, bytes (not copied) or a binary file (not closed).
 
         Args:
@@ -46,31 +35,30 @@ class Video(Reader):
             threads: A cap on all threads; by default the usable cores, or 1 in a DataLoader worker.
             seek: "exact" takes the cheapest index that can be trusted, "verified" decodes
                 everything to build it, and "approximate" never scans.
+            frame_rate: The frames a second of a stream that records no rate.
             index: An `Index`, or the path of a saved one, which is written if missing.
             on_damage: For a frame with no picture, "raise" or give the "nearest" good one.
-            geometry: "display" applies the container's crop and makes pixels square.
+            geometry: "cropped" applies the container's crop, "display" also makes pixels square,
+                and "stored" does neither.
             limits: What the video and each request may cost.
             cache_bytes: The budget for pictures kept by `video[i]`; by default 512 MiB.
             storage_options: Credentials, endpoint and other settings for a URL.
             progress: Called with (stage, done, total) during long work; total is 0 if unknown.
         """
-        settings: dict[str, Any] = {
-            "stream": stream,
-            "threads": threads,
-            "seek": seek,
-            "on_damage": on_damage,
-            "geometry": geometry,
-            "limits": limits,
-            "cache_bytes": cache_bytes,
-        }
-        loans = Loans()
-        options = open_options(**settings, index=index, progress=progress, lend=loans.lend)
-        native_source, self._reopenable = describe(source, storage_options, loans.lend)
-        self._storage_options = dict(storage_options or {})
-        self._listener = Listener(native_source.name)
-        super().__init__(native_source.name, settings, loans)
+        self._open(source, dict(options))
+
+    def _open(self, source: Any, options: dict[str, Any], beside: Any = None) -> None:
+        loans, self._storage_options = Loans(), dict(options.pop("storage_options", None) or {})
+        checked = open_options(**options, lend=loans.lend, beside=beside)
+        self._handle = self._open_sources(source, checked, loans)
+        self._listener = Listener(self._handle.name)
+        settings = {name: options[name] for name in options.keys() - {"index", "progress"}}
+        super().__init__(self._handle.name, settings, loans)
+
+    def _open_sources(self, source: Any, options: _native.Options, loans: Loans) -> _native.Video:
+        described, self._reopenable = describe(source, self._storage_options, loans.lend)
         try:
-            self._handle = _native.Video(native_source, options)
+            return _native.Video(described, options)
         except OSError as error:
             restore_filename(error, source)
             raise
@@ -78,7 +66,11 @@ class Video(Reader):
     @property
     def index(self) -> Index:
         """The index, to save or to send with the video."""
-        return Index._wrap(self._handle.index())
+        return Index._wrap(self._handle.indexes()[0])
+
+    def locate(self, index: SupportsIndex) -> tuple[int, int]:
+        """The number of the file that holds this frame, and the frame's number in that file."""
+        return self._handle.locate(frame_number(index))
 
     @property
     def tracks(self) -> list[Track]:
@@ -142,49 +134,29 @@ class Video(Reader):
         self._reopenable = None
 
     def __getstate__(self) -> dict[str, Any]:
-        index = self.index
-        if self._reopenable is None:
-            raise TypeError(f"{self._name}: cannot pickle a video read from a stream")
         return {
-            "source": self._reopenable,
-            "index": index,
+            **self._pickled_sources(),
             "storage_options": self._storage_options,
             "output": self._defaults,
             **self._settings,
         }
 
+    def _pickled_sources(self) -> dict[str, Any]:
+        index = self.index
+        if self._reopenable is None:
+            raise TypeError(f"{self._name}: cannot pickle a video read from a stream")
+        return {"source": self._reopenable, "index": index}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         output = state.pop("output", None)
-        Video.__init__(self, **state)
+        self._open(self._unpickled_sources(state), state)
         if output:
             self._adopt(output)
 
+    def _unpickled_sources(self, state: dict[str, Any]) -> Any:
+        return state.pop("source")
 
-def open(
-    source: SourceLike,
-    *,
-    stream: int | None = None,
-    threads: int | None = None,
-    seek: Seek = "exact",
-    index: IndexLike | None = None,
-    on_damage: OnDamage = "raise",
-    geometry: Geometry = "stored",
-    limits: Limits | None = None,
-    cache_bytes: int | None = None,
-    storage_options: StorageOptions | None = None,
-    progress: Progress | None = None,
-) -> Video:
+
+def open(source: SourceLike, **options: Unpack[OpenOptions]) -> Video:
     """Opens a path, a URL, a bytes-like object or a binary file. `Video` explains the options."""
-    return Video(
-        source,
-        stream=stream,
-        threads=threads,
-        seek=seek,
-        index=index,
-        on_damage=on_damage,
-        geometry=geometry,
-        limits=limits,
-        cache_bytes=cache_bytes,
-        storage_options=storage_options,
-        progress=progress,
-    )
+    return Video(source, **options)

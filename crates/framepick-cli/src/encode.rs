@@ -3,7 +3,7 @@
 use std::io;
 
 use clap::ValueEnum;
-use framepick::{Dtype, Format, Layout, Output};
+use framepick::{ArrayType, Dtype, Format, Layout};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum ImageKind {
@@ -21,9 +21,9 @@ impl ImageKind {
     }
 
     /// The option, if any, that asks for something such a file cannot hold.
-    pub(crate) fn unsuitable_option(self, output: &Output) -> Option<&'static str> {
-        match (self, output.layout, output.format, output.dtype) {
-            _ if output.half.is_some() => Some("--dtype float16"),
+    pub(crate) fn unsuitable_option(self, array: &ArrayType) -> Option<&'static str> {
+        match (self, array.layout, array.format, array.dtype) {
+            (.., Dtype::F16) => Some("--dtype float16"),
             (_, Layout::Nchw, ..) => Some("--layout NCHW"),
             (_, _, Format::Bgr, _) => Some("--format bgr"),
             (.., Dtype::F32) => Some("--dtype float32"),
@@ -89,18 +89,7 @@ pub(crate) fn jpeg(
 
 /// What precedes the values in a NumPy file of version 1.0.
 pub(crate) fn npy_header(shape: &[usize], dtype: Dtype) -> Vec<u8> {
-    header_of(shape, dtype.bytes(), dtype == Dtype::F32)
-}
-
-/// As `npy_header`, for frames, which may be 16-bit floats.
-pub(crate) fn frames_header(shape: &[usize], output: &Output) -> Vec<u8> {
-    match output.half {
-        Some(_) => header_of(shape, 2, true),
-        None => npy_header(shape, output.dtype),
-    }
-}
-
-fn header_of(shape: &[usize], bytes: usize, is_float: bool) -> Vec<u8> {
+    let (bytes, is_float) = (dtype.bytes(), dtype.is_float());
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
     const ALIGNMENT: usize = 64;
     let order = match bytes {

@@ -8,10 +8,15 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use framepick::{GeometryMode, IndexSource, OnDamage, Options, Seek, Source, Spelled, Video};
+use framepick::{
+    GeometryMode, IndexSource, Limits, OnDamage, Opener, Options, Seek, Source, Spelled, Video,
+};
 
 use crate::console::Watcher;
 use crate::failure::{Failure, Result};
+
+/// Frames are written one by one, and NumPy's files have no bfloat16.
+const NOT_OFFERED: [&str; 2] = ["CNHW", "bfloat16"];
 
 /// Parses one of a setting's spellings, which help and completions then list.
 pub(crate) fn spelled<T>() -> impl TypedValueParser<Value = T>
@@ -19,6 +24,7 @@ where
     T: Spelled + std::str::FromStr<Err = framepick::Error> + Send + Sync,
 {
     let names = T::SPELLINGS.iter().map(|&(name, _)| name);
+    let names = names.filter(|name| !NOT_OFFERED.contains(name));
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
@@ -40,7 +46,7 @@ pub(crate) struct Opening {
     /// For a frame with no picture: fail, or take the nearest good frame [default: raise]
     #[arg(long, value_name = "ACTION", value_parser = spelled::<OnDamage>())]
     on_damage: Option<OnDamage>,
-    /// Every stored pixel, or the container's crop with square pixels [default: stored]
+    /// The container's crop, every stored pixel, or the crop with square pixels [default: cropped]
     #[arg(long, value_name = "MODE", value_parser = spelled::<GeometryMode>())]
     geometry: Option<GeometryMode>,
     /// Give up when opening or decoding takes longer than this
@@ -66,15 +72,16 @@ impl Opening {
             Source::file(file.map_err(|error| Failure::at(Path::new("stdin"), error))?)
                 .named("stdin")
         };
-        let mut options = Options::default();
-        options.stream = self.stream;
-        options.threads = self.threads.map(NonZeroUsize::get);
-        options.seek = self.seek.unwrap_or(options.seek);
-        options.index = self.index.clone().map(IndexSource::File);
-        options.on_damage = self.on_damage.unwrap_or(options.on_damage);
-        options.geometry = self.geometry.unwrap_or(options.geometry);
-        options.limits.timeout = self.timeout;
-        options.observer = Some(Arc::new(Watcher::new()));
-        Ok(Video::open_with(source, options)?)
+        let mut limits = Limits::default();
+        limits.timeout = self.timeout;
+        let options = Options::new()
+            .stream(self.stream)
+            .threads(self.threads.map(NonZeroUsize::get))
+            .seek(self.seek.unwrap_or_default())
+            .on_damage(self.on_damage.unwrap_or_default())
+            .geometry(self.geometry.unwrap_or_default())
+            .limits(limits);
+        let opener = Opener::new(options).observer(Arc::new(Watcher::new()));
+        Ok(opener.open_indexed(source, self.index.clone().map(IndexSource::File))?)
     }
 }

@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use framepick::{Frames, Observer, Output, Rule, Sample, Selection, Stage, Video, parse_time};
+use framepick::{
+    Frames, Observer, Output, Rule, Sample, Selection, Stage, Times, Video, parse_time,
+};
 use framepick_draw::counted;
 
 use crate::console::{self, Watcher};
@@ -114,7 +116,7 @@ impl Selecting {
     }
 
     pub(crate) fn resolve(&self, video: &Video) -> Result<Chosen> {
-        let selection = self.selection(video);
+        let selection = self.selection(video)?;
         let numbers = video.select(&selection)?;
         let Some(&last) = numbers.iter().max() else {
             let all = counted(video.len(), "frame");
@@ -126,7 +128,7 @@ impl Selecting {
         let ending = numbers
             .iter()
             .filter(|&&number| last - number <= REORDER_FRAMES);
-        let ending = Selection::Frames(ending.map(|&number| number as i64).collect());
+        let ending = Selection::Frames(ending.copied().collect());
         Ok(Chosen {
             selection,
             count: numbers.len(),
@@ -134,41 +136,37 @@ impl Selecting {
         })
     }
 
-    fn selection(&self, video: &Video) -> Selection {
+    fn selection(&self, video: &Video) -> Result<Selection> {
         if let [Subscript::Slice(slice)] = self.subscripts[..] {
-            return Selection::Slice(slice);
+            return Ok(slice.into());
         }
         if !self.subscripts.is_empty() {
             let mut numbers = Vec::new();
             for &subscript in &self.subscripts {
                 match subscript {
-                    Subscript::One(number) => numbers.push(number),
-                    Subscript::Slice(slice) => {
-                        numbers.extend(slice.numbers(video.len()).map(|number| number as i64));
-                    }
+                    Subscript::One(number) => numbers.push(video.frame_number(number)?),
+                    Subscript::Slice(slice) => numbers.extend(slice.numbers(video.len())),
                 }
             }
-            return Selection::Frames(numbers);
+            return Ok(numbers.into());
         }
         if !self.at.is_empty() {
-            let rule = self.rule.unwrap_or(Rule::Displayed);
-            return Selection::Times {
-                seconds: self.seconds.clone(),
-                rule,
-                tolerance: None,
-            };
+            let times = Times::new(self.seconds.clone());
+            return Ok(times.rule(self.rule.unwrap_or_default()).into());
         }
-        let mut sample = match self.fps {
-            Some(fps) => Sample::fps(fps),
-            // With every frame a target, every keyframe is the nearest to one.
-            None => Sample::count(self.count.map_or(video.len().max(1), NonZeroUsize::get)),
+        let sample = match (self.fps, self.count) {
+            (Some(fps), _) => Sample::fps(fps),
+            (_, Some(count)) => Sample::count(count.get()),
+            _ => Sample::keyframes(),
         };
-        sample.keyframes_only = self.keyframes;
-        (sample.start, sample.end) = (self.start, self.end);
-        sample.slack = self.slack.unwrap_or(sample.slack);
-        sample.min_frames = self.min_frames.unwrap_or(sample.min_frames);
-        sample.max_frames = self.max_frames.map(NonZeroUsize::get);
-        sample.into()
+        let sample = sample
+            .keyframes_only(self.keyframes)
+            .start(self.start)
+            .end(self.end)
+            .slack(self.slack.unwrap_or_default())
+            .min_frames(self.min_frames.unwrap_or_default())
+            .max_frames(self.max_frames.map(NonZeroUsize::get));
+        Ok(sample.into())
     }
 }
 
@@ -197,8 +195,7 @@ impl Chosen {
         output: &Output,
         mut take: impl FnMut(Frame) -> Result,
     ) -> Result {
-        let frame_bytes =
-            video.frame_shape(output)?.iter().product::<usize>() * output.dtype.bytes();
+        let frame_bytes = video.array_type([0], output)?.bytes();
         let (watcher, mut done, mut damaged) = (Watcher::new(), 0, 0);
         let mut take_all = |frames: Frames| -> Result {
             let info = &frames.info;
@@ -224,12 +221,6 @@ impl Chosen {
             video
                 .iter(&self.selection, output)?
                 .try_for_each(|frames| take_all(frames?))?;
-        }
-        if done != self.count as u64 {
-            let (name, count) = (video.name(), self.count);
-            return Err(Failure::Failed(format!(
-                "{name}: decoding gave {done} frames in place of {count}; try --seek verified"
-            )));
         }
         if damaged > 0 {
             console::complain(

@@ -3,13 +3,12 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use clap::builder::PossibleValuesParser;
-use framepick::{Choice, Crop, Fit, Normalize, Output, Size};
+use framepick::{
+    Crop, Dtype, Fit, Format, Interpolation, Layout, Normalize, Output, Resampler, Size,
+};
 
 use crate::failure::Failure;
-
-/// Frames are written one by one, and NumPy's files have no bfloat16.
-const NOT_OFFERED: [&str; 2] = ["CNHW", "bfloat16"];
+use crate::opening::spelled;
 
 #[derive(Args)]
 #[command(next_help_heading = "Pictures")]
@@ -22,14 +21,14 @@ pub(crate) struct Shaping {
     crop: Option<Crop>,
     /// How to resize
     #[arg(long, value_name = "FILTER", default_value = "bilinear")]
-    #[arg(value_parser = names(Choice::Interpolation))]
-    interpolation: String,
+    #[arg(value_parser = spelled::<Interpolation>())]
+    interpolation: Interpolation,
     /// Resize to at most MOST pixels, keeping the proportions
     #[arg(long, value_name = "MOST[,LEAST[,MULTIPLE]]", value_parser = fit, conflicts_with = "size")]
     fit: Option<Fit>,
     /// Whose bytes a resize gives
-    #[arg(long, default_value = "fast", value_parser = names(Choice::Resampler))]
-    resampler: String,
+    #[arg(long, default_value = "fast", value_parser = spelled::<Resampler>())]
+    resampler: Resampler,
     /// Keep only the middle WIDTHxHEIGHT, or a square of this side, after resizing
     #[arg(long, value_name = "SIZE", value_parser = center_crop)]
     center_crop: Option<(usize, usize)>,
@@ -39,14 +38,14 @@ pub(crate) struct Shaping {
 #[derive(Args)]
 pub(crate) struct Values {
     /// The channels; raw is the first plane's stored values
-    #[arg(long, default_value = "rgb", value_parser = names(Choice::Format))]
-    format: String,
+    #[arg(long, default_value = "rgb", value_parser = spelled::<Format>())]
+    format: Format,
     /// The type of each value; uint16 makes 16-bit PNG files [default: uint8]
-    #[arg(long, value_parser = names(Choice::Dtype))]
-    dtype: Option<String>,
+    #[arg(long, value_parser = spelled::<Dtype>())]
+    dtype: Option<Dtype>,
     /// The order of a .npy file's axes
-    #[arg(long, default_value = "NHWC", value_parser = names(Choice::Layout))]
-    layout: String,
+    #[arg(long, default_value = "NHWC", value_parser = spelled::<Layout>())]
+    layout: Layout,
     /// Subtract MEAN and divide by STD, each one number or R,G,B from 0 to 1; makes floats
     #[arg(long, value_name = "MEAN/STD", value_parser = normalize)]
     normalize: Option<Normalize>,
@@ -57,59 +56,35 @@ pub(crate) struct Values {
 
 impl Shaping {
     pub(crate) fn output(&self) -> Result<Output, Failure> {
-        let mut output = Output::default();
-        (output.size, output.fit) = (self.size, self.fit);
-        (output.crop, output.center_crop) = (self.crop, self.center_crop);
-        with_choices(
-            output,
-            [
-                (Choice::Interpolation, &self.interpolation),
-                (Choice::Resampler, &self.resampler),
-            ],
-        )
+        let output = Output::new()
+            .crop(self.crop)
+            .size(self.size.or(self.fit.map(Size::Fit)))
+            .interpolation(self.interpolation)
+            .resampler(self.resampler)
+            .center_crop(self.center_crop);
+        checked(output)
+    }
+
+    pub(crate) fn sets_size(&self) -> bool {
+        self.size.is_some() || self.fit.is_some() || self.center_crop.is_some()
     }
 }
 
 impl Values {
-    pub(crate) fn added_to(&self, mut output: Output) -> Result<Output, Failure> {
-        (output.normalize, output.tone_map) = (self.normalize.clone(), self.tone_map);
-        let usual = if self.normalize.is_some() {
-            "float32"
-        } else {
-            "uint8"
-        };
-        let dtype = self.dtype.as_deref().unwrap_or(usual);
-        with_choices(
-            output,
-            [
-                (Choice::Format, &self.format),
-                (Choice::Dtype, dtype),
-                (Choice::Layout, &self.layout),
-            ],
-        )
+    pub(crate) fn added_to(&self, output: Output) -> Result<Output, Failure> {
+        let output = output
+            .tone_map(self.tone_map)
+            .format(self.format)
+            .layout(self.layout);
+        checked(output.normalize(self.normalize.clone()).dtype(self.dtype))
     }
 }
 
-fn with_choices<const N: usize>(
-    mut output: Output,
-    choices: [(Choice, &str); N],
-) -> Result<Output, Failure> {
-    let chosen = choices
-        .into_iter()
-        .try_for_each(|(choice, name)| output.choose(choice, name));
-    chosen
-        .and_then(|()| output.check())
+fn checked(output: Output) -> Result<Output, Failure> {
+    output
+        .check()
         .map_err(|error| Failure::Usage(error.to_string()))?;
     Ok(output)
-}
-
-fn names(choice: Choice) -> PossibleValuesParser {
-    PossibleValuesParser::new(
-        choice
-            .names()
-            .into_iter()
-            .filter(|name| !NOT_OFFERED.contains(name)),
-    )
 }
 
 fn length(text: &str) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use framepick::{Dtype, Error, Frames, Result};
+use framepick::{Dtype, Error, Frames, Layout, Result};
 
 use crate::canvas::{Canvas, Font, Rgb};
 use crate::text::{clock_time, shortened};
@@ -24,7 +24,10 @@ const MAX_PIXELS: usize = 1 << 27;
 ///
 /// Without `columns`, the sheet is made somewhat wider than it is high.
 pub fn contact_sheet(frames: &Frames, title: &str, columns: Option<usize>) -> Result<Vec<u8>> {
-    let ([count, height, width, 3], Dtype::U8) = (frames.shape, frames.dtype) else {
+    let (count, array) = (frames.info.indices.len(), &frames.array);
+    let (&[.., height, width, 3], Dtype::U8, Layout::Nhwc) =
+        (&array.shape[..], array.dtype, array.layout)
+    else {
         return Err(refusal(
             "a contact sheet needs uint8 RGB frames in NHWC layout",
         ));

@@ -30,6 +30,12 @@ struct Lane {
 ///
 /// Its size is bounded whatever the length of the video, and `title` is always plain text.
 pub fn plan_svg(plan: &Plan, title: &str) -> String {
+    let reasons = Vec::from_iter(plan.fallbacks.iter().map(ToString::to_string));
+    plan_svg_with_reasons(plan, title, &reasons)
+}
+
+/// Like [`plan_svg`], for a plan whose fallbacks were kept as text.
+pub fn plan_svg_with_reasons(plan: &Plan, title: &str, fallbacks: &[String]) -> String {
     let lanes = lanes(plan);
     let mut page = Page {
         body: String::new(),
@@ -51,7 +57,7 @@ pub fn plan_svg(plan: &Plan, title: &str) -> String {
             plan.serial_pictures,
         ),
     );
-    for reason in plan.fallbacks.iter().take(SHOWN_FALLBACKS) {
+    for reason in fallbacks.iter().take(SHOWN_FALLBACKS) {
         page.line(
             r##"fill="#a33""##,
             &format!("Fallback: {}", shortened(reason, 120)),

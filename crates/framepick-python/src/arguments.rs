@@ -5,16 +5,18 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use framepick::{Clips, IndexSource, Sample, Slice, Times};
+use framepick::{Clips, IndexSource, Opener, Sample, Slice, Times};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::call::Observer;
-use crate::errors;
+use crate::errors::OrRaise;
 use crate::index::Index;
+use crate::output::{Rectangle, crop};
 
 fn parse<T: FromStr<Err = framepick::Error>>(py: Python<'_>, text: &str) -> PyResult<T> {
-    text.parse().map_err(|error| errors::to_python(py, &error))
+    text.parse().or_raise(py)
 }
 
 pub fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
@@ -69,46 +71,59 @@ impl Watch {
     }
 }
 
+/// Python's `_options._Checked`.
+#[derive(FromPyObject)]
+pub struct Checked {
+    stream: Option<usize>,
+    threads: Option<usize>,
+    seek: String,
+    frame_rate: Option<f64>,
+    on_damage: String,
+    geometry: String,
+    limits: Limits,
+    cache_bytes: Option<usize>,
+    index: Option<Py<Index>>,
+    index_path: Option<PathBuf>,
+    progress: Option<Py<PyAny>>,
+}
+
 #[pyclass(frozen, module = "framepick._native")]
-pub struct Options(pub framepick::Options, pub Observer);
+pub struct Options {
+    pub opener: Opener,
+    pub observer: Observer,
+    pub index: Option<IndexSource>,
+}
 
 #[pymethods]
 impl Options {
+    /// Videos that are opened `beside` others share their budget for pictures.
     #[new]
-    #[pyo3(signature = (
-        *, stream, threads, seek, on_damage, geometry, limits, cache_bytes, index, index_path, progress
-    ))]
-    #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
-    fn new(
-        py: Python<'_>,
-        stream: Option<usize>,
-        threads: Option<usize>,
-        seek: &str,
-        on_damage: &str,
-        geometry: &str,
-        limits: Option<Limits>,
-        cache_bytes: Option<usize>,
-        index: Option<&Index>,
-        index_path: Option<PathBuf>,
-        progress: Option<Py<PyAny>>,
-    ) -> PyResult<Self> {
-        let mut options = framepick::Options::default();
-        options.stream = stream;
-        options.threads = threads;
-        options.seek = parse(py, seek)?;
-        options.on_damage = parse(py, on_damage)?;
-        options.geometry = parse(py, geometry)?;
-        options.limits = limits.map(Into::into).unwrap_or_default();
-        options.cache_bytes = cache_bytes.unwrap_or(options.cache_bytes);
-        options.index = index
-            .map(|index| IndexSource::Loaded(index.0.clone()))
-            .or(index_path.map(IndexSource::File));
+    fn new(py: Python<'_>, given: Checked, beside: Option<&Self>) -> PyResult<Self> {
+        let options = framepick::Options::new()
+            .stream(given.stream)
+            .threads(given.threads)
+            .seek(parse(py, &given.seek)?)
+            .frame_rate(given.frame_rate)
+            .on_damage(parse(py, &given.on_damage)?)
+            .geometry(parse(py, &given.geometry)?)
+            .limits(given.limits.into())
+            .cache_bytes(given.cache_bytes);
+        let opener = match beside {
+            Some(others) => others.opener.clone().options(options),
+            None => Opener::new(options),
+        };
         let observer = Observer {
-            progress: progress.map(Arc::new),
+            progress: given.progress.map(Arc::new),
             is_cancelled: None,
         };
-        options.observer = Some(Arc::new(observer.clone()));
-        Ok(Self(options, observer))
+        let loaded = given
+            .index
+            .map(|index| IndexSource::Loaded(index.get().0.clone()));
+        Ok(Self {
+            opener: opener.observer(Arc::new(observer.clone())),
+            observer,
+            index: loaded.or(given.index_path.map(IndexSource::File)),
+        })
     }
 }
 
@@ -118,19 +133,13 @@ pub struct Selection(pub framepick::Selection);
 #[pymethods]
 impl Selection {
     #[staticmethod]
-    fn frames(indices: Vec<i64>) -> Self {
-        Self(framepick::Selection::Frames(indices))
-    }
-
-    #[staticmethod]
     fn slice(
         py: Python<'_>,
         start: Option<i64>,
         stop: Option<i64>,
         step: Option<i64>,
     ) -> PyResult<Self> {
-        let slice = Slice::new(start, stop, step).map_err(|error| errors::to_python(py, &error))?;
-        Ok(Self(slice.into()))
+        Ok(Self(Slice::new(start, stop, step).or_raise(py)?.into()))
     }
 
     #[staticmethod]
@@ -141,23 +150,34 @@ impl Selection {
         tolerance: Option<f64>,
         epsilon: f64,
     ) -> PyResult<Self> {
-        let mut times = Times::new(seconds);
-        (times.rule, times.tolerance, times.epsilon) = (parse(py, rule)?, tolerance, epsilon);
-        Ok(Self(times.into()))
+        let times = Times::new(seconds).rule(parse(py, rule)?);
+        Ok(Self(times.tolerance(tolerance).epsilon(epsilon).into()))
     }
 
     #[staticmethod]
+    #[pyo3(signature = (starts, length, stride, slack, short, fps=None, crops=None, flips=None))]
+    #[expect(clippy::too_many_arguments, reason = "Python's keyword arguments")]
     fn clips(
         py: Python<'_>,
-        starts: Vec<i64>,
+        starts: Vec<usize>,
         length: usize,
         stride: usize,
         slack: f64,
         short: &str,
+        fps: Option<f64>,
+        crops: Option<Vec<Rectangle>>,
+        flips: Option<Vec<bool>>,
     ) -> PyResult<Self> {
-        let mut clips = Clips::new(starts, length);
-        (clips.stride, clips.slack, clips.short) = (stride, slack, parse(py, short)?);
-        Ok(Self(clips.into()))
+        let clips = Clips::new(starts, length)
+            .slack(slack)
+            .short(parse(py, short)?)
+            .crops(crops.map(|crops| crops.into_iter().map(crop).collect()))
+            .flips(flips);
+        Ok(Self(match fps {
+            None => clips.stride(stride).into(),
+            Some(fps) if stride == 1 => clips.fps(fps).into(),
+            Some(_) => return Err(PyValueError::new_err("give a stride or fps, not both")),
+        }))
     }
 
     #[staticmethod]
@@ -173,17 +193,25 @@ impl Selection {
         keyframes_only: bool,
         slack: f64,
         epsilon: f64,
-    ) -> Self {
-        let mut sample = Sample::default();
-        sample.count = count;
-        sample.fps = fps;
-        sample.min_frames = min_frames;
-        sample.max_frames = max_frames;
-        sample.start = start;
-        sample.end = end;
-        sample.keyframes_only = keyframes_only;
-        sample.slack = slack;
-        sample.epsilon = epsilon;
-        Self(sample.into())
+    ) -> PyResult<Self> {
+        let sample = match (count, fps) {
+            (Some(count), None) => Sample::count(count),
+            (None, Some(fps)) => Sample::fps(fps),
+            (None, None) if keyframes_only => Sample::keyframes(),
+            (None, None) => return Err(PyValueError::new_err("give a count or fps")),
+            _ => return Err(PyValueError::new_err("give a count or fps, not both")),
+        };
+        let sample = sample
+            .min_frames(min_frames)
+            .max_frames(max_frames)
+            .start(start)
+            .end(end);
+        Ok(Self(
+            sample
+                .keyframes_only(keyframes_only)
+                .slack(slack)
+                .epsilon(epsilon)
+                .into(),
+        ))
     }
 }

@@ -4,15 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use framepick::Stage;
+use framepick::host::Process;
 use pyo3::prelude::*;
 
-use crate::{errors, gate};
+use crate::errors::OrRaise;
+use crate::exit;
 
 thread_local! {
     /// What Python code raised during the call that this thread is in.
     static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
     /// The process in which this thread was found not to be Python's main thread.
-    static NOT_MAIN_IN: Cell<Option<u32>> = const { Cell::new(None) };
+    static NOT_MAIN_IN: Cell<Option<Process>> = const { Cell::new(None) };
 }
 
 /// Runs engine work, and raises its error.
@@ -25,7 +27,7 @@ pub fn run<T: Send>(
         // Dropping a result may wait for threads, so that too happens here.
         RAISED.take().map_or(Ok(result), Err)
     });
-    outcome?.map_err(|error| errors::to_python(py, &error))
+    outcome?.or_raise(py)
 }
 
 /// Runs Python code from within engine work. An exception ends the call, and is what it raises.
@@ -33,7 +35,7 @@ pub fn back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Option<T> {
     if has_raised() {
         return None;
     }
-    let result = gate::enter(code)?;
+    let result = exit::enter(code)?;
     result.map_err(|error| RAISED.set(Some(error))).ok()
 }
 
@@ -52,7 +54,7 @@ impl framepick::Observer for Observer {
     fn interrupted(&self) -> bool {
         // Only the main thread handles signals; others would wait for the GIL for nothing.
         // The answer is kept per process because a fork makes its thread the main one.
-        let process = Some(std::process::id());
+        let process = Some(Process::current());
         if NOT_MAIN_IN.get() != process {
             back(|py| {
                 py.check_signals()?;

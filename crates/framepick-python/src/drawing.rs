@@ -65,7 +65,7 @@ pub fn plan_svg(title: &str, plan: Plan) -> String {
         bytes: run.bytes,
         threads: run.threads,
     });
-    let plan = framepick::Plan {
+    let drawn = framepick::Plan {
         num_frames: plan.num_frames,
         wanted: plan.wanted,
         keyframes: plan.keyframes,
@@ -73,7 +73,7 @@ pub fn plan_svg(title: &str, plan: Plan) -> String {
         pictures: plan.pictures,
         bytes: plan.bytes,
         serial_pictures: plan.serial_pictures,
-        fallbacks: plan.fallbacks,
+        fallbacks: Vec::new(),
     };
-    framepick_draw::plan_svg(&plan, title)
+    framepick_draw::plan_svg_with_reasons(&drawn, title, &plan.fallbacks)
 }

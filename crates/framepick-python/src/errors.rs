@@ -20,6 +20,17 @@ mod own {
 
 const ENOENT: i32 = 2;
 
+/// Turns the engine's failures into exceptions.
+pub trait OrRaise<T> {
+    fn or_raise(self, py: Python<'_>) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for framepick::Result<T> {
+    fn or_raise(self, py: Python<'_>) -> PyResult<T> {
+        self.map_err(|error| to_python(py, &error))
+    }
+}
+
 pub fn to_python(py: Python<'_>, error: &Error) -> PyErr {
     let cause = error.io_error();
     let inner = cause.and_then(io::Error::get_ref);

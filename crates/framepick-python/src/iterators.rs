@@ -46,11 +46,11 @@ impl<I: Iterator<Item = framepick::Result<Frames>> + Send> Stepped<I> {
 }
 
 #[pyclass(frozen, weakref, module = "framepick._native")]
-pub struct FrameIter(Stepped<Box<dyn Iterator<Item = framepick::Result<Frames>> + Send>>);
+pub struct FrameIter(Stepped<framepick::FrameIter>);
 
 impl FrameIter {
-    pub fn new(iterator: impl Iterator<Item = framepick::Result<Frames>> + Send + 'static) -> Self {
-        Self(Stepped::new(Box::new(iterator)))
+    pub fn new(iterator: framepick::FrameIter) -> Self {
+        Self(Stepped::new(iterator))
     }
 }
 
@@ -89,9 +89,9 @@ impl SampleMany {
         };
         let sources = std::iter::from_fn(move || call::back(&next_source).flatten()).fuse();
         let (selection, output) = (selection.0.clone(), output.inner.clone());
-        let (timeout, observer) = watch.split(&options.1);
+        let (timeout, observer) = watch.split(&options.observer);
         let start = || {
-            let mut many = framepick::sample_many(sources, selection, output, options.0.clone());
+            let mut many = options.opener.sample_many(sources, selection, output);
             if let Some(timeout) = timeout {
                 many = many.with_timeout(timeout);
             }

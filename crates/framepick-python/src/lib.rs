@@ -4,10 +4,11 @@
 
 mod arguments;
 mod call;
-mod concat;
 mod drawing;
 mod errors;
-mod gate;
+mod exit;
+// Until source.rs imports it by its new name.
+use exit as gate;
 mod held;
 mod index;
 mod iterators;
@@ -20,6 +21,7 @@ mod video;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use errors::OrRaise;
 use pyo3::prelude::*;
 
 /// The version of the FFmpeg libraries in use.
@@ -30,7 +32,7 @@ fn ffmpeg_version() -> String {
 
 #[pyfunction]
 fn parse_time(py: Python<'_>, text: &str) -> PyResult<f64> {
-    framepick::parse_time(text).map_err(|error| errors::to_python(py, &error))
+    framepick::parse_time(text).or_raise(py)
 }
 
 #[pyfunction]
@@ -47,7 +49,7 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let atexit = module.py().import("atexit")?;
-    atexit.call_method1("register", (wrap_pyfunction!(gate::close, module)?,))?;
+    atexit.call_method1("register", (wrap_pyfunction!(exit::close, module)?,))?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DEFAULT_LIMITS", arguments::default_limits(module.py())?)?;
     module.add("LONGEST_REQUEST", framepick::Selection::LONGEST)?;
@@ -56,9 +58,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;
     module.add_function(wrap_pyfunction!(parse_time, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
-    module.add_function(wrap_pyfunction!(concat::concat, module)?)?;
-    module.add_function(wrap_pyfunction!(concat::indexes, module)?)?;
-    module.add_function(wrap_pyfunction!(concat::locate, module)?)?;
     module.add_function(wrap_pyfunction!(drawing::contact_sheet, module)?)?;
     module.add_function(wrap_pyfunction!(drawing::plan_svg, module)?)?;
     module.add_class::<arguments::Options>()?;

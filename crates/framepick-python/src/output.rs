@@ -1,11 +1,11 @@
 //! The output options, built from Python's arguments.
 
-use framepick::{Choice, Crop, Fit, Normalize, Patches, Resampler, Size};
+use framepick::{Crop, Fit, Layout, Normalize, Patches, Size, host};
 use pyo3::prelude::*;
 
-use crate::errors;
+use crate::errors::OrRaise;
 
-type Rectangle = (usize, usize, usize, usize);
+pub type Rectangle = (usize, usize, usize, usize);
 
 /// Python's `_output._Checked`.
 #[derive(FromPyObject)]
@@ -19,16 +19,17 @@ struct Checked {
     normalize: Option<(Vec<f32>, Vec<f32>)>,
     tables: Option<Vec<[f32; 256]>>,
     patches: Option<(usize, usize, usize)>,
-    interpolation: Option<String>,
-    resampler: Option<String>,
-    format: Option<String>,
+    interpolation: String,
+    resampler: String,
+    format: String,
     dtype: Option<String>,
-    layout: Option<String>,
+    layout: String,
     tone_map: bool,
+    flip: bool,
     swscale: Option<bool>,
 }
 
-fn crop((top, left, height, width): Rectangle) -> Crop {
+pub fn crop((top, left, height, width): Rectangle) -> Crop {
     Crop {
         top,
         left,
@@ -39,39 +40,38 @@ fn crop((top, left, height, width): Rectangle) -> Crop {
 
 impl Checked {
     fn output(self) -> framepick::Result<framepick::Output> {
-        let mut output = framepick::Output::default();
-        let exact = self
-            .size
-            .map(|(height, width)| Size::Exact { height, width });
-        output.size = exact.or(self.short_side.map(Size::ShortSide));
-        output.fit = self
-            .fit
-            .map(|(most, least, step)| Fit::new(most, least, step))
-            .transpose()?;
-        output.crop = self.crop.map(crop);
-        output.center_crop = self.center_crop;
-        output.window = self.window.map(crop);
-        output.normalize = match self.normalize {
-            Some((mean, std)) => Some(Normalize::new(&mean, &std)?),
-            None => self.tables.as_deref().map(Normalize::from_tables),
+        let size = match (self.size, self.fit) {
+            (Some((height, width)), _) => Some(Size::Exact { height, width }),
+            (_, Some((most, least, step))) => Some(Size::Fit(Fit::new(most, least, step)?)),
+            _ => self.short_side.map(Size::ShortSide),
         };
-        let patches = |(size, frames, merge)| Patches::new(size, frames, merge);
-        output.patches = self.patches.map(patches).transpose()?;
-        for (choice, name) in [
-            (Choice::Interpolation, self.interpolation),
-            (Choice::Resampler, self.resampler),
-            (Choice::Format, self.format),
-            (Choice::Dtype, self.dtype),
-            (Choice::Layout, self.layout),
-        ] {
-            name.map_or(Ok(()), |name| output.choose(choice, &name))?;
+        let normalize = match self.normalize {
+            Some((mean, std)) => Some(Normalize::new(&mean, &std)?),
+            None => self.tables.as_deref().map(host::normalize_by_tables),
+        };
+        let layout = match self.patches {
+            Some((size, frames, merge)) => Layout::Patches(Patches::new(size, frames, merge)?),
+            None => self.layout.parse()?,
+        };
+        let mut output = framepick::Output::new()
+            .tone_map(self.tone_map)
+            .crop(self.crop.map(crop))
+            .size(size)
+            .interpolation(self.interpolation.parse()?)
+            .resampler(self.resampler.parse()?)
+            .center_crop(self.center_crop)
+            .flip(self.flip)
+            .format(self.format.parse()?)
+            .normalize(normalize)
+            .dtype(self.dtype.as_deref().map(str::parse).transpose()?)
+            .layout(layout);
+        if let Some(part) = self.window {
+            output = host::with_window(output, crop(part));
         }
-        output.tone_map = self.tone_map;
         if let Some(bt709) = self.swscale {
-            output.resampler = Resampler::Swscale { bt709 };
+            output = host::with_swscale(output, bt709);
         }
-        output.check()?;
-        Ok(output)
+        output.check().map(|()| output)
     }
 }
 
@@ -87,30 +87,16 @@ pub struct Output {
 impl Output {
     #[new]
     fn new(options: Bound<'_, PyAny>) -> PyResult<Self> {
-        let inner = options.extract::<Checked>()?.output();
         Ok(Self {
-            inner: inner.map_err(|error| errors::to_python(options.py(), &error))?,
+            inner: options
+                .extract::<Checked>()?
+                .output()
+                .or_raise(options.py())?,
             options: options.unbind(),
         })
     }
 
-    #[getter]
-    fn format(&self) -> &'static str {
-        self.inner.chosen(Choice::Format)
-    }
-
-    #[getter]
-    fn dtype(&self) -> &'static str {
-        self.inner.chosen(Choice::Dtype)
-    }
-
-    #[getter]
-    fn layout(&self) -> &'static str {
-        self.inner.chosen(Choice::Layout)
-    }
-
-    #[getter]
-    fn channels(&self) -> usize {
-        self.inner.format.channels()
+    fn check_frames_apart(&self, py: Python<'_>) -> PyResult<()> {
+        self.inner.check_frames_apart().or_raise(py)
     }
 }

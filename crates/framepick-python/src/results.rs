@@ -1,8 +1,8 @@
 //! The engine's results as NumPy arrays, tuples and dicts.
 
-use framepick::{Dtype, FrameInfo, Frames, Half, Pixels, Plan, Plane, Run, Verification};
-use numpy::ndarray::ArrayViewMut4;
-use numpy::{Element, IntoPyArray, PyArray1, PyArray4};
+use framepick::{Dtype, Fallback, FrameInfo, Frames, Pixels, Plan, Plane, Run, Spelled};
+use numpy::ndarray::ArrayViewMutD;
+use numpy::{Element, IntoPyArray, PyArray1, PyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyRange};
 
@@ -24,7 +24,9 @@ pub type Info<'py> = (
     Array<'py, bool>,
     Stats,
 );
-pub type Batch<'py> = (Bound<'py, PyAny>, Info<'py>);
+type Grid = Option<(usize, usize, usize)>;
+pub type Batch<'py> = (Bound<'py, PyAny>, Info<'py>, Grid);
+pub type ArrayType = (Vec<usize>, Option<&'static str>, Grid);
 
 /// The base object of an array of frames.
 #[pyclass(frozen, name = "Pixels", module = "framepick._native")]
@@ -33,26 +35,38 @@ struct Owner {
 }
 
 pub fn batch(py: Python<'_>, frames: Frames) -> PyResult<Batch<'_>> {
-    let data = match frames.dtype {
-        Dtype::U8 => adopt::<u8>(py, frames.data, frames.shape),
-        Dtype::U16 => adopt::<u16>(py, frames.data, frames.shape),
-        Dtype::F32 => adopt::<f32>(py, frames.data, frames.shape),
+    let Frames {
+        data,
+        array,
+        info: rows,
+        ..
+    } = frames;
+    let data = match array.dtype {
+        Dtype::U8 => adopt::<u8>(py, data, &array.shape)?,
+        Dtype::F32 => adopt::<f32>(py, data, &array.shape)?,
+        // NumPy has no bfloat16, so that is left as its bits.
+        Dtype::U16 | Dtype::Bf16 => adopt::<u16>(py, data, &array.shape)?,
+        Dtype::F16 => adopt::<u16>(py, data, &array.shape)?.call_method1("view", ("float16",))?,
     };
-    let data = match frames.half {
-        Some(Half::Float16) => data?.call_method1("view", ("float16",)),
-        _ => data,
-    };
-    Ok((data?, info(py, frames.info)))
+    Ok((data, info(py, rows), array.grid.map(Into::into)))
+}
+
+pub fn array_type(array: framepick::ArrayType) -> ArrayType {
+    (
+        array.shape,
+        array.dtype.spelling(),
+        array.grid.map(Into::into),
+    )
 }
 
 /// A writable array over the pixels' own memory.
-fn adopt<T: Element>(
-    py: Python<'_>,
+fn adopt<'py, T: Element>(
+    py: Python<'py>,
     mut pixels: Pixels,
-    shape: [usize; 4],
-) -> PyResult<Bound<'_, PyAny>> {
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyAny>> {
     if pixels.is_empty() {
-        return Ok(PyArray4::<T>::zeros(py, shape, false).into_any());
+        return Ok(PyArrayDyn::<T>::zeros(py, shape, false).into_any());
     }
     let start = pixels.as_mut_ptr().cast::<T>();
     let size = shape.iter().product::<usize>() * size_of::<T>();
@@ -61,8 +75,8 @@ fn adopt<T: Element>(
     // SAFETY: size and alignment were just checked. The memory does not move with `Pixels`, and
     // lives as long as the owner, which the array holds and which never touches it.
     let array = unsafe {
-        let view = ArrayViewMut4::from_shape_ptr(shape, start);
-        PyArray4::borrow_from_array(&view, owner)
+        let view = ArrayViewMutD::from_shape_ptr(shape, start);
+        PyArrayDyn::borrow_from_array(&view, owner)
     };
     Ok(array.into_any())
 }
@@ -82,7 +96,15 @@ pub fn numbers(py: Python<'_>, numbers: Vec<usize>) -> Array<'_, i64> {
 }
 
 pub fn stats(stats: framepick::Stats) -> Stats {
-    (stats.pictures_decoded, stats.bytes_read, stats.fallbacks)
+    (
+        stats.pictures_decoded,
+        stats.bytes_read,
+        reasons(&stats.fallbacks),
+    )
+}
+
+fn reasons(fallbacks: &[Fallback]) -> Vec<String> {
+    fallbacks.iter().map(Fallback::to_string).collect()
 }
 
 pub fn plane(py: Python<'_>, plane: Plane) -> PyResult<Bound<'_, PyAny>> {
@@ -93,8 +115,9 @@ pub fn plane(py: Python<'_>, plane: Plane) -> PyResult<Bound<'_, PyAny>> {
 
 pub fn plan<'py>(py: Python<'py>, plan: &Plan) -> PyResult<Bound<'py, PyDict>> {
     let dict = fields! {
-        py, plan, num_frames, wanted, keyframes, pictures, bytes, serial_pictures, fallbacks
+        py, plan, num_frames, wanted, keyframes, pictures, bytes, serial_pictures
     };
+    dict.set_item("fallbacks", reasons(&plan.fallbacks))?;
     let runs = plan.runs.iter().map(|each| run(py, each));
     dict.set_item("runs", runs.collect::<PyResult<Vec<_>>>()?)?;
     Ok(dict)
@@ -105,8 +128,4 @@ fn run<'py>(py: Python<'py>, run: &Run) -> PyResult<Bound<'py, PyDict>> {
     let packets = PyRange::new(py, run.packets.start as isize, run.packets.end as isize)?;
     dict.set_item("packets", packets)?;
     Ok(dict)
-}
-
-pub fn verification<'py>(py: Python<'py>, result: &Verification) -> PyResult<Bound<'py, PyDict>> {
-    Ok(fields! { py, result, frames, requests, mismatches, damaged, fallbacks })
 }

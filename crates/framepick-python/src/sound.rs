@@ -1,6 +1,6 @@
 //! Sound: its options, its results, and files that need have no video.
 
-use framepick::AudioOptions;
+use framepick::{AudioOptions, host};
 use numpy::{IntoPyArray, PyArray3, PyArrayMethods};
 use pyo3::prelude::*;
 
@@ -16,11 +16,12 @@ pub struct Form(Option<u64>, Option<usize>, Option<usize>, bool);
 
 impl From<Form> for AudioOptions {
     fn from(Form(rate, channels, stream, unscaled_mix): Form) -> Self {
-        let mut options = Self::default();
-        options.sample_rate = rate.map(|rate| rate.try_into().unwrap_or(u32::MAX));
-        (options.channels, options.stream) = (channels, stream);
-        options.unscaled_mix = unscaled_mix;
-        options
+        let rate = rate.map(|rate| rate.try_into().unwrap_or(u32::MAX));
+        let options = Self::new()
+            .sample_rate(rate)
+            .channels(channels)
+            .stream(stream);
+        host::with_unscaled_mix(options, unscaled_mix)
     }
 }
 
@@ -38,13 +39,13 @@ pub fn clips(py: Python<'_>, audio: framepick::Audio) -> PyResult<Clips<'_>> {
 }
 
 #[pyclass(frozen, module = "framepick._native")]
-pub struct SoundFile(Held<framepick::SoundFile>);
+pub struct SoundFile(Held<host::SoundFile>);
 
 impl SoundFile {
     fn work<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl Send + FnOnce(&framepick::SoundFile) -> framepick::Result<T>,
+        work: impl Send + FnOnce(&host::SoundFile) -> framepick::Result<T>,
     ) -> PyResult<T> {
         let file = self.0.peek(py, Clone::clone);
         let file = file.expect("it is held until this is dropped");
@@ -57,7 +58,7 @@ impl SoundFile {
     #[new]
     fn new(py: Python<'_>, source: &Source, options: &Options) -> PyResult<Self> {
         let source = source.take(py)?;
-        let file = call::run(py, || framepick::SoundFile::open(source, options.0.clone()))?;
+        let file = call::run(py, || host::SoundFile::open(source, options.opener.clone()))?;
         Ok(Self(Held::new(file)))
     }
 

@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .try_into()
         .map_err(|_| "usage: floor VIDEO COUNT")?;
     let video = Video::open(&path)?;
-    let plan = video.plan(&Sample::count(count.parse()?).into())?;
+    let plan = video.plan(Sample::count(count.parse()?))?;
     let mut demuxer = Demuxer::open(Memory(std::fs::read(&path)?))?;
     let stream = demuxer.streams()?.swap_remove(video.metadata().stream);
     let mut packets = Vec::new();

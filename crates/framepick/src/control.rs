@@ -47,11 +47,11 @@ pub struct Stats {
     /// Bytes taken from the source.
     pub bytes_read: u64,
     /// The reason for each step down to a slower, surer path.
-    pub fallbacks: Vec<String>,
+    pub fallbacks: Vec<Fallback>,
 }
 
 /// Keeps a list of reasons short and free of repeats.
-pub(crate) fn add_reason(reasons: &mut Vec<String>, reason: String) {
+pub(crate) fn add_reason(reasons: &mut Vec<Fallback>, reason: Fallback) {
     if reasons.len() < 64 && !reasons.contains(&reason) {
         reasons.push(reason);
     }
@@ -76,7 +76,7 @@ struct State {
     next_report_ms: AtomicU64,
     bytes_read: AtomicU64,
     pictures: AtomicU64,
-    fallbacks: Mutex<Vec<String>>,
+    fallbacks: Mutex<Vec<Fallback>>,
 }
 
 impl Control {
@@ -143,7 +143,7 @@ impl Control {
     }
 
     pub(crate) fn note_fallback(&self, reason: Fallback) {
-        add_reason(&mut lock(&self.0.fallbacks), reason.to_string());
+        add_reason(&mut lock(&self.0.fallbacks), reason);
     }
 
     /// Counts work that was done for this call under another control.
@@ -153,7 +153,7 @@ impl Control {
         stats
             .fallbacks
             .into_iter()
-            .for_each(|reason| add_reason(&mut lock(&self.0.fallbacks), reason));
+            .for_each(|reason| self.note_fallback(reason));
     }
 
     /// The work counted since this was last asked.

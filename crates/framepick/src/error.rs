@@ -117,18 +117,3 @@ impl From<framepick_ffmpeg::Error> for Error {
         Self::new(kind, error.to_string())
     }
 }
-
-/// Looks a setting's value up by name; the error lists the names.
-pub(crate) fn choose<T: Copy>(setting: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices.iter().find(|(name, _)| *name == text);
-    found.map(|&(_, value)| value).ok_or_else(|| {
-        let names: Vec<_> = choices
-            .iter()
-            .map(|(name, _)| format!("{name:?}"))
-            .collect();
-        Error::invalid(format!(
-            "{setting} must be one of {}, not {text:?}",
-            names.join(", ")
-        ))
-    })
-}

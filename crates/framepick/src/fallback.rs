@@ -2,20 +2,37 @@
 
 use std::fmt;
 
-/// A step down, with its cause. [`Stats::fallbacks`](crate::Stats) holds these as text.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Fallback {
+/// A step down to a slower, surer way. Its text, and any text within it, names the cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// The file was scanned, since its sample tables could not be trusted.
     TablesUnused(&'static str),
+    /// The file was scanned, since it has nothing to estimate an index from.
     NoEstimate,
+    /// Some groups were decoded to index them.
     DecodedToIndex(&'static str),
+    /// An entry point is damaged or false, so decoding starts earlier there.
     FalseEntry,
+    /// The timestamps were repaired.
     TimesRepaired(&'static str),
+    /// A group was decoded on one thread, with nothing skipped.
     Walked(&'static str),
-    /// With the codec's name.
+    /// The entry points of the named codec are not proved, so it is read from its start.
     Unproved(&'static str),
+    /// Decoding began at an earlier entry point.
     EarlierEntry(&'static str),
+    /// A damaged group got a decoder of its own.
     DamagedGroup,
+    /// A read found something that the index lacked.
     IndexedAgain(&'static str),
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Fallback {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 impl fmt::Display for Fallback {

@@ -1,31 +1,41 @@
 //! What a read returns.
 
+use half::{bf16, f16};
+
 use crate::control::Stats;
-use crate::convert::{Batch, Dtype, Half, Recipe};
-use crate::error::Result;
+use crate::convert::{Batch, Recipe};
+use crate::error::{Error, Result};
 use crate::pixels::Pixels;
+use crate::request::{Dtype, Format, Layout};
 
 /// Frames in the order asked for, with their pixels.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Frames {
-    /// The samples, in the machine's byte order and without padding.
+    /// The bytes of the values, in the machine's byte order and without padding.
     pub data: Pixels,
-    /// The number of frames, then a frame's three sizes in the order of the layout.
-    ///
-    /// With [`channels_first`](crate::Output::channels_first): channels, frames, height and width.
-    /// With [`patches`](crate::Output::patches): the grid, then the values in a patch. In both
-    /// cases, clips follow each other along the first axis.
-    pub shape: [usize; 4],
-    /// The type of a sample.
-    pub dtype: Dtype,
+    /// How the values are arranged.
+    pub array: ArrayType,
     /// Which frames these are.
     pub info: FrameInfo,
-    /// The kind of 16-bit float that the samples are, if they are.
-    pub half: Option<Half>,
+}
+
+/// The shape and the type of a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ArrayType {
+    /// The length of each axis of the [`Layout`]. Clips add an axis in front.
+    pub shape: Vec<usize>,
+    /// The type of a value.
+    pub dtype: Dtype,
+    /// The channels.
+    pub format: Format,
+    /// The order of the axes.
+    pub layout: Layout,
     /// With patches: how many each clip has along time, height and width.
     pub grid: Option<[usize; 3]>,
-    are_apart: bool,
+    /// Width over height of a pixel. A size that the caller chose counts as square.
+    pub pixel_aspect: (u32, u32),
 }
 
 /// Which frames a read gave, one item for each, and what it took.
@@ -45,41 +55,87 @@ pub struct FrameInfo {
     pub stats: Stats,
 }
 
-impl Frames {
-    pub(crate) fn new(data: Pixels, recipe: &Recipe, info: FrameInfo) -> Self {
-        Self::of_batch(data, recipe, Batch::of(info.indices.len()), info)
-    }
+/// The Rust type of the values of a [`Dtype`].
+pub trait Element: bytemuck::Pod {
+    /// The type that this holds.
+    const DTYPE: Dtype;
+}
 
-    pub(crate) fn of_batch(data: Pixels, recipe: &Recipe, batch: Batch, info: FrameInfo) -> Self {
+macro_rules! elements {
+    ($($type:ty => $dtype:ident),+) => {
+        $(impl Element for $type {
+            const DTYPE: Dtype = Dtype::$dtype;
+        })+
+    };
+}
+
+elements!(u8 => U8, u16 => U16, f32 => F32, f16 => F16, bf16 => Bf16);
+
+impl ArrayType {
+    pub(crate) fn new(recipe: &Recipe, batch: Batch) -> Self {
+        let ([a, b, c], frames) = (recipe.shape(), batch.length);
+        let steps = frames.div_ceil(recipe.group());
+        let (axes, grid) = match recipe.layout {
+            Layout::Nhwc | Layout::Nchw => (vec![frames, a, b, c], None),
+            Layout::Cnhw => (vec![a, frames, b, c], None),
+            Layout::Patches(_) => (vec![steps.saturating_mul(a * b), c], Some([steps, a, b])),
+        };
         Self {
-            data,
-            shape: recipe.shape_of(batch),
+            shape: batch.clips.into_iter().chain(axes).collect(),
             dtype: recipe.dtype(),
-            info,
-            half: recipe.half(),
-            grid: recipe.grid(batch),
-            are_apart: recipe.keeps_frames_apart(),
+            format: recipe.returned_format(),
+            layout: recipe.layout,
+            grid,
+            pixel_aspect: recipe.pixel_aspect,
         }
     }
 
-    pub(crate) fn try_clone(&self) -> Result<Self> {
-        let mut data = Pixels::new(self.data.len())?;
-        data.copy_from_slice(&self.data);
-        Ok(Self {
-            data,
-            info: self.info.clone(),
-            ..*self
-        })
+    /// The bytes of the whole result.
+    pub fn bytes(&self) -> usize {
+        let lengths = self.shape.iter().copied();
+        lengths.fold(self.dtype.bytes(), usize::saturating_mul)
+    }
+}
+
+impl Frames {
+    /// All the values, if `T` is their type.
+    ///
+    /// ```
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/clip.mp4");
+    /// use framepick::{Dtype, Output, Video};
+    ///
+    /// let frames = Video::open(path)?.read([0, 5], &Output::new().dtype(Dtype::F32))?;
+    /// assert!(frames.values::<f32>()?.iter().all(|value| (0.0..=1.0).contains(value)));
+    /// assert!(frames.values::<u8>().is_err());
+    /// # Ok::<(), framepick::Error>(())
+    /// ```
+    pub fn values<T: Element>(&self) -> Result<&[T]> {
+        if T::DTYPE != self.array.dtype {
+            let message = format!("the values are {:?}, not {:?}", self.array.dtype, T::DTYPE);
+            return Err(Error::invalid(message));
+        }
+        Ok(bytemuck::cast_slice(&self.data))
+    }
+
+    /// The values in their shape, if `T` is their type.
+    #[cfg(feature = "ndarray")]
+    pub fn view<T: Element>(&self) -> Result<ndarray::ArrayViewD<'_, T>> {
+        ndarray::ArrayViewD::from_shape(&self.array.shape[..], self.values()?)
+            .map_err(|error| Error::invalid(error.to_string()))
     }
 
     /// The bytes of the `at`-th frame here.
     ///
     /// # Panics
-    /// If there are not that many, or if patches or channels come first.
+    /// If there are not that many, or if the layout joins frames.
     pub fn frame(&self, at: usize) -> &[u8] {
-        assert!(self.are_apart, "in this layout a frame is not one span");
-        assert!(at < self.shape[0], "frame {at} of {}", self.shape[0]);
-        let frame_bytes = self.data.len() / self.shape[0];
+        let count = self.info.indices.len();
+        assert!(
+            self.array.layout.keeps_frames_apart(),
+            "this layout joins frames"
+        );
+        assert!(at < count, "frame {at} of {count}");
+        let frame_bytes = self.data.len() / count;
         &self.data[at * frame_bytes..][..frame_bytes]
     }
 }

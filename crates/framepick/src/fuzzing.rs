@@ -6,8 +6,7 @@ use crate::container::mp4::{Extent, Movie, fragments::fragment_starts};
 use crate::control::Control;
 use crate::index::{Index, Layout, seal};
 use crate::plan::runs_for;
-use crate::request::Limits;
-use crate::select::{Sample, Selection};
+use crate::request::{Limits, Sample, Selection};
 use crate::source::Source;
 pub use crate::source::remote::fuzzing::reply;
 
@@ -19,10 +18,7 @@ pub fn saved_index(body: &[u8]) {
     let again = Index::from_bytes(&index.to_bytes()).expect("an index that was read can be saved");
     assert!(again.table == index.table);
     let table: &Arc<_> = &index.table;
-    let sample = Selection::Sample(Sample {
-        slack: 1.0,
-        ..Sample::fps(2.0)
-    });
+    let sample = Selection::from(Sample::fps(2.0).slack(1.0));
     let frames = sample
         .resolve(table, &Limits::default())
         .expect("every index can be sampled");

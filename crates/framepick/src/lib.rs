@@ -13,14 +13,15 @@
 //! use framepick::{Output, Sample, Size, Video};
 //!
 //! let video = Video::open(path)?;
-//! let mut output = Output::default();
-//! output.size = Some(Size::Exact { height: 252, width: 448 });
-//! let frames = video.read(&Sample::count(4).into(), &output)?;
-//! assert_eq!(frames.shape, [4, 252, 448, 3]);
+//! let output = Output::new().size(Size::Exact { height: 252, width: 448 });
+//! let frames = video.read(Sample::count(4), &output)?;
+//! assert_eq!(frames.array.shape, [4, 252, 448, 3]);
 //! assert_eq!(frames.info.indices, [0, 33, 66, 99]);
+//! let pixels: &[u8] = frames.values()?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "host"), allow(dead_code, unused_imports))]
 
 mod codec;
 mod container;
@@ -29,45 +30,41 @@ mod convert;
 mod decode;
 mod error;
 mod fallback;
+mod file;
 mod folder;
 mod fork;
 mod frames;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
-mod host;
+#[cfg(feature = "host")]
+pub mod host;
 mod index;
-mod options;
 mod pixels;
 mod plan;
 mod request;
 mod select;
 mod sound;
 mod source;
-mod spelling;
 mod threads;
 mod video;
 
 pub use control::{Observer, Stage, Stats};
-pub use convert::{
-    Choice, Crop, Dtype, Fit, Format, GeometryMode, Half, Interpolation, Layout, Normalize, Output,
-    Patches, Resampler, Size,
-};
 pub use error::{Error, ErrorKind, Result};
+pub use fallback::Fallback;
+pub use file::{IndexSource, Metadata, Plan, Run, Verification};
 pub use folder::{VIDEO_EXTENSIONS, videos_in};
 pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
-pub use frames::{FrameInfo, Frames};
-#[doc(hidden)]
-pub use host::{SoundFacts, SoundFile};
+pub use frames::{ArrayType, Element, FrameInfo, Frames};
+pub use half::{bf16, f16};
 pub use index::{Index, IndexKind};
-pub use options::{IndexSource, OnDamage, Options};
 pub use pixels::Pixels;
-pub use request::{Limits, Seek};
-pub use select::{Clips, Rule, Sample, Selection, Short, Slice, Times, parse_time};
-pub use sound::{Audio, AudioOptions, Track};
-pub use source::Source;
-pub use spelling::Spelled;
-pub use video::{
-    Concat, ConcatIter, FrameIter, Metadata, Plan, Run, SampleMany, Verification, Video, concat,
-    sample_many,
+pub use request::{
+    AudioOptions, Clips, Crop, Dtype, Fit, Format, GeometryMode, Interpolation, Layout, Limits,
+    Normalize, OnDamage, Options, Output, Patches, Resampler, Rule, Sample, Seek, Selection, Short,
+    Size, Slice, Spelled, Times,
 };
+pub use select::parse_time;
+pub use sound::{Audio, Track};
+pub use source::Source;
+pub use video::{FrameIter, Opener, SampleMany, Video};

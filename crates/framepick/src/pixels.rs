@@ -49,6 +49,12 @@ impl Pixels {
         })
     }
 
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let mut copy = Self::new(self.len)?;
+        copy.copy_from_slice(self);
+        Ok(copy)
+    }
+
     /// All pixels from one recycler must have the same length.
     pub(crate) fn recycled(len: usize, recycler: &Arc<Recycler>) -> Result<Self> {
         let mut pixels = match recycler.take(|_| true) {

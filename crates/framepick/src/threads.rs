@@ -1,17 +1,17 @@
 //! Threads. None outlives its call or iterator, so a forked child never waits for a missing one.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 
 use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::{Error, Result};
+use crate::fork::Counter;
 
-/// The process's id in the upper half and its threads at work in the lower, so that a forked child
-/// starts from zero.
-static AT_WORK: AtomicU64 = AtomicU64::new(0);
+/// The threads at work in this process.
+static AT_WORK: Counter = Counter::new();
 
 /// How many threads a video's calls may use.
 #[derive(Clone, Copy, Debug)]
@@ -42,36 +42,56 @@ impl ThreadCap {
 
     /// Takes threads for one piece of work. The calling thread is always among them.
     pub(crate) fn lease(self) -> Lease {
-        let process = u64::from(std::process::id());
-        let mut threads = 1;
-        let _ = AT_WORK.fetch_update(Relaxed, Relaxed, |state| {
-            let busy = if state >> 32 == process {
-                state as u32 as usize
-            } else {
-                0
-            };
-            threads = if self.polite {
-                self.most.saturating_sub(busy).max(1)
-            } else {
-                self.most
-            };
-            Some(process << 32 | (busy + threads) as u64)
-        });
-        Lease { threads, process }
+        let share = |busy: u32| match self.polite {
+            true => self.most.saturating_sub(busy as usize).max(1),
+            false => self.most,
+        };
+        let threads = share(AT_WORK.update(|busy| busy + share(busy) as u32));
+        Lease { threads }
     }
 }
 
 pub(crate) struct Lease {
     pub threads: usize,
-    process: u64,
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let _ = AT_WORK.fetch_update(Relaxed, Relaxed, |state| {
-            (state >> 32 == self.process).then(|| state - self.threads as u64)
-        });
+        AT_WORK.update(|busy| busy.saturating_sub(self.threads as u32));
     }
+}
+
+/// Does `work` for each number below `count`, up to `most` at a time, each with its share of the
+/// threads.
+pub(crate) fn side_by_side<T: Send + Sync>(
+    count: usize,
+    most: usize,
+    threads: ThreadCap,
+    control: &Control,
+    work: impl Fn(usize, ThreadCap) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    if count <= 1 {
+        return (0..count).map(|only| work(only, threads)).collect();
+    }
+    let available = threads.lease().threads;
+    let lanes = available.min(count).clamp(1, most);
+    let results: Vec<_> = (0..count).map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    let lane = |_| -> Result<()> {
+        loop {
+            let number = next.fetch_add(1, Relaxed);
+            let Some(result) = results.get(number) else {
+                return Ok(());
+            };
+            let value = work(number, ThreadCap::exactly(available / lanes));
+            let _ = result.set(value.inspect_err(|_| next.store(count, Relaxed))?);
+        }
+    };
+    run_lanes(lanes, control, || (), lane)?;
+    Ok(results
+        .into_iter()
+        .filter_map(OnceLock::into_inner)
+        .collect())
 }
 
 /// Runs `work` for each lane, lane 0 on this thread, which then calls `waiting` now and then until
@@ -171,37 +191,6 @@ impl Drop for Workers {
     }
 }
 
-/// Holds a value that owns threads. A forked child has the value without its threads, so there it
-/// is forgotten instead of used or dropped.
-pub(crate) struct ForkGuard<T> {
-    value: Option<T>,
-    process: u32,
-}
-
-impl<T> ForkGuard<T> {
-    pub(crate) fn empty() -> Self {
-        Self {
-            value: None,
-            process: std::process::id(),
-        }
-    }
-
-    pub(crate) fn slot(&mut self) -> &mut Option<T> {
-        let process = std::process::id();
-        if self.process != process {
-            std::mem::forget(self.value.take());
-            self.process = process;
-        }
-        &mut self.value
-    }
-}
-
-impl<T> Drop for ForkGuard<T> {
-    fn drop(&mut self) {
-        self.slot();
-    }
-}
-
 /// Things that are costly to make, kept for reuse. It never blocks, since a fork can copy a lock
 /// that is held.
 pub(crate) struct Pool<T>(Mutex<VecDeque<T>>);
@@ -211,7 +200,8 @@ impl<T> Pool<T> {
         Self(Mutex::new(VecDeque::new()))
     }
 
-    fn with<R>(&self, action: impl FnOnce(&mut VecDeque<T>) -> Option<R>) -> Option<R> {
+    /// `None` if another thread keeps the items too long.
+    pub(crate) fn with<R>(&self, action: impl FnOnce(&mut VecDeque<T>) -> Option<R>) -> Option<R> {
         let mut items =
             (0..64).find_map(|_| self.0.try_lock().inspect_err(|_| thread::yield_now()).ok())?;
         action(&mut items)
@@ -220,6 +210,18 @@ impl<T> Pool<T> {
     /// The most recently returned item that fits.
     pub(crate) fn take(&self, fits: impl Fn(&T) -> bool) -> Option<T> {
         self.with(|items| items.remove(items.iter().rposition(fits)?))
+    }
+
+    /// A copy of the item that fits, which then counts as the most recent.
+    pub(crate) fn find(&self, fits: impl Fn(&T) -> bool) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.with(|items| {
+            let item = items.remove(items.iter().rposition(fits)?)?;
+            items.push_back(item.clone());
+            Some(item)
+        })
     }
 
     /// Keeps `item`, and drops the oldest if there are more than `most`.

@@ -5,7 +5,9 @@
 
 use std::path::PathBuf;
 
-use framepick::{Index, IndexKind, IndexSource, Options, Output, Sample, Seek, Source, Video};
+use framepick::{
+    Index, IndexKind, IndexSource, Opener, Options, Output, Sample, Seek, Selection, Video,
+};
 
 fn fixture(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name]
@@ -16,10 +18,10 @@ fn fixture(name: &str) -> PathBuf {
 fn check_version_1(clip: &str, kind: IndexKind, count: usize, keyframes: [usize; 3], start: f64) {
     let index = Index::load(fixture(&format!("v1-{}.fpidx", kind.as_str()))).unwrap();
     assert_eq!((index.kind(), index.len()), (kind, count));
-    let mut options = Options::default();
-    options.index = Some(IndexSource::Loaded(index));
-    options.seek = Seek::Approximate;
-    let video = Video::open_with(Source::path(fixture(clip)), options).unwrap();
+    let opener = Opener::new(Options::new().seek(Seek::Approximate));
+    let video = opener
+        .open_indexed(fixture(clip), IndexSource::Loaded(index))
+        .unwrap();
     assert_eq!(video.index().unwrap().kind(), kind);
     assert_eq!(video.keyframes(), keyframes);
     assert_eq!(
@@ -32,10 +34,10 @@ fn check_version_1(clip: &str, kind: IndexKind, count: usize, keyframes: [usize;
     let fresh = Video::open(fixture(clip)).unwrap();
     assert_eq!(video.metadata(), fresh.metadata());
     assert_eq!(video.metadata().start_time, start);
-    let (some, output) = (Sample::count(5).into(), Output::default());
+    let (some, output) = (Selection::from(Sample::count(5)), Output::default());
     let frames = video.read(&some, &output).unwrap();
     assert_eq!(*frames.data, *fresh.serial(&some, &output).unwrap().data);
-    assert_eq!(video.stats().fallbacks, [""; 0]);
+    assert_eq!(video.stats().fallbacks, []);
 }
 
 #[test]

@@ -71,11 +71,12 @@ impl Audio {
 
     fn save(&self, location: &Path, path: &Path, is_wav: bool) -> Result {
         let video = self.opening.open(location)?;
-        let mut options = AudioOptions::default();
-        (options.sample_rate, options.channels) = (self.sample_rate, self.channels);
-        options.stream = self.track;
         let mut file = StagedFile::create(path, location)?;
-        let audio = video.audio(self.start, self.end, &options)?;
+        let options = AudioOptions::new()
+            .sample_rate(self.sample_rate)
+            .channels(self.channels)
+            .stream(self.track);
+        let audio = video.audio(self.start.unwrap_or(0.0), self.end, &options)?;
         let [_, channels, samples] = audio.shape;
         let mut write = |bytes: &[u8]| signals::check().and_then(|()| file.write(bytes));
         if is_wav {

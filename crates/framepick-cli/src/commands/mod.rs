@@ -77,7 +77,7 @@ impl Command {
     }
 }
 
-fn say_fallbacks(reasons: &[String]) -> Result {
+fn say_fallbacks(reasons: &[framepick::Fallback]) -> Result {
     reasons
         .iter()
         .try_for_each(|reason| console::say(&format!("  fallback: {reason}")))

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
-use framepick::{Output, Selection, Video};
+use framepick::{ArrayType, Output, Video};
 use framepick_draw::{counted, readable_bytes};
 
 use super::say_fallbacks;
@@ -65,16 +65,36 @@ enum Target {
     Folder(ImageKind),
 }
 
+impl Target {
+    fn check_holds(self, array: &ArrayType) -> Result {
+        if let Self::Image(kind) | Self::Folder(kind) = self
+            && let Some(option) = kind.unsuitable_option(array)
+        {
+            let kind = kind.extension();
+            return Err(Failure::Usage(format!(
+                "a .{kind} file cannot hold {option}; a .npy file can"
+            )));
+        }
+        Ok(())
+    }
+}
+
 /// One video's frames, and where they go.
 struct Job<'a> {
     location: &'a Path,
     video: Video,
     chosen: Chosen,
     output: &'a Output,
+    /// Of one frame.
+    array: ArrayType,
     path: PathBuf,
 }
 
 impl Job<'_> {
+    fn frame_shape(&self) -> [usize; 3] {
+        [1, 2, 3].map(|axis| self.array.shape[axis])
+    }
+
     fn report(&self, written: usize) -> Result {
         let (stats, frames) = (self.video.stats(), counted(written, "frame"));
         let mut wrote = format!("wrote {frames} to {}", self.path.display());
@@ -104,22 +124,21 @@ impl Sample {
         self.selecting.prepare()?;
         let output = self.values.added_to(self.shaping.output()?)?;
         let mut naming = Naming::new(&self.output, &self.videos, "{name}")?;
-        let target = self.target(naming.pattern(), &output)?;
+        let target = self.target(naming.pattern())?;
         if self.append && !matches!(target, Target::Folder(_)) {
             return Err(Failure::Usage("--append needs a folder after -o".into()));
         }
         self.videos.for_each(&self.opening, |location| {
             let path = naming.output_for(location)?;
             let video = self.opening.open(location)?;
-            // Raw values have the type that this video needs.
-            let mut output = output.clone();
-            output.dtype = video.read(&Selection::Frames(Vec::new()), &output)?.dtype;
-            self.target(naming.pattern(), &output)?;
+            let array = video.array_type([0], &output)?;
+            target.check_holds(&array)?;
             let job = Job {
                 location,
                 chosen: self.selecting.resolve(&video)?,
                 video,
                 output: &output,
+                array,
                 path,
             };
             let written = match target {
@@ -131,7 +150,7 @@ impl Sample {
         })
     }
 
-    fn target(&self, path: &Path, output: &Output) -> Result<Target> {
+    fn target(&self, path: &Path) -> Result<Target> {
         let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
         let extension = extension(path);
         let target = match (ImageKind::from_str(&extension, false), self.image) {
@@ -150,14 +169,6 @@ impl Sample {
                 ));
             }
         };
-        if let Target::Image(kind) | Target::Folder(kind) = target
-            && let Some(option) = kind.unsuitable_option(output)
-        {
-            return usage(&format!(
-                "a .{} file cannot hold {option}; a .npy file can",
-                kind.extension()
-            ));
-        }
         Ok(target)
     }
 
@@ -169,17 +180,17 @@ impl Sample {
         shape: [usize; 3],
     ) -> io::Result<Vec<u8>> {
         match kind {
-            ImageKind::Png => encode::png(pixels, shape, job.output.dtype),
+            ImageKind::Png => encode::png(pixels, shape, job.array.dtype),
             ImageKind::Jpeg => encode::jpeg(pixels, shape, self.quality),
         }
     }
 
     fn write_array(&self, job: &Job) -> Result {
-        let [a, b, c] = job.video.frame_shape(job.output)?;
+        let [a, b, c] = job.frame_shape();
         let mut file = StagedFile::create(&job.path, job.location)?;
-        file.write(&encode::frames_header(
+        file.write(&encode::npy_header(
             &[job.chosen.count, a, b, c],
-            job.output,
+            job.array.dtype,
         ))?;
         job.chosen
             .read(&job.video, job.output, |frame| file.write(frame.pixels))?;
@@ -193,7 +204,7 @@ impl Sample {
                 "{name} can hold one frame, not {count}; give -o a folder, or use `framepick sheet`"
             )));
         }
-        let shape = job.video.frame_shape(job.output)?;
+        let shape = job.frame_shape();
         let mut file = StagedFile::create(&job.path, job.location)?;
         job.chosen.read(&job.video, job.output, |frame| {
             let image = self.encode(job, kind, frame.pixels, shape);
@@ -204,7 +215,7 @@ impl Sample {
 
     /// Returns the number of frames that were not there already.
     fn write_folder(&self, job: &Job, kind: ImageKind) -> Result<usize> {
-        let shape @ [height, width, _] = job.video.frame_shape(job.output)?;
+        let shape @ [height, width, _] = job.frame_shape();
         let digits = job.video.len().to_string().len().max(6);
         let subject = Subject {
             source: job.video.name().to_owned(),

@@ -67,12 +67,12 @@ impl Sheet {
     fn draw(&self, location: &Path, path: &Path) -> Result {
         let video = self.opening.open(location)?;
         let chosen = self.selecting.resolve(&video)?;
-        let mut output = self.shaping.output()?;
-        output.tone_map = !self.no_tone_map;
-        if output.size.is_none() && output.fit.is_none() && output.center_crop.is_none() {
-            output.size = Some(tile_size(&video, &output)?);
+        let mut output = self.shaping.output()?.tone_map(!self.no_tone_map);
+        if !self.shaping.sets_size() {
+            output = output.clone().size(tile_size(&video, &output)?);
         }
-        let [height, width, _] = video.frame_shape(&output)?;
+        let shape = video.array_type([0], &output)?.shape;
+        let (height, width) = (shape[1], shape[2]);
         let (title, columns) = (
             self.title.as_deref().unwrap_or(video.name()),
             self.columns.map(NonZeroUsize::get),
@@ -98,8 +98,9 @@ impl Sheet {
 
 /// A sheet is for looking at, so it has the proportions that a player shows.
 fn tile_size(video: &Video, output: &Output) -> Result<Size> {
-    let [height, width, _] = video.frame_shape(output)?.map(|length| length as f64);
-    let (across, down) = video.metadata().pixel_aspect;
+    let array = video.array_type([0], output)?;
+    let [height, width] = [1, 2].map(|axis| array.shape[axis] as f64);
+    let (across, down) = array.pixel_aspect;
     let width = width * f64::from(across.max(1)) / f64::from(down.max(1));
     let scale = (TILE_SIDE / width.max(height)).min(1.0);
     let [height, width] = [height, width].map(|length| (length * scale).round().max(1.0) as usize);

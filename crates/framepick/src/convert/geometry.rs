@@ -1,23 +1,10 @@
 //! A stream's size, and how it is turned for display.
 
 use crate::container::Margins;
-use crate::spelling::spelled;
+use crate::request::GeometryMode;
 
 /// Pixels that are more oblong than this are taken for a fault of the file, and left as they are.
 const MOST_OBLONG: f64 = 16.0;
-
-/// Whether frames are the stored pictures, or what a player shows of them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GeometryMode {
-    /// Every stored pixel.
-    #[default]
-    Stored,
-    /// The container's crop is applied, and the stored width is scaled to make pixels square.
-    Display,
-}
-
-spelled!(GeometryMode, "geometry", "stored" => Stored, "display" => Display);
 
 /// A stored picture is shown by flipping it top to bottom if `mirrored`, and then turning it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,25 +74,45 @@ pub(crate) struct Geometry {
     /// Width over height of a pixel, before rotation.
     pub(crate) pixel_aspect: Option<(u32, u32)>,
     pub(crate) depth: u8,
+    pub(crate) mode: GeometryMode,
 }
 
 impl Geometry {
-    /// As a player shows it. Margins that would leave nothing are ignored.
-    pub(crate) fn displayed(mut self, margins: Margins) -> Self {
+    /// Applies the mode. Margins that would leave nothing are ignored.
+    pub(crate) fn with_margins(mut self, margins: Margins) -> Self {
         let fits = |(before, after): (usize, usize), side| before.saturating_add(after) < side;
         if fits(margins[0], self.width) && fits(margins[1], self.height) {
             self.margins = margins;
         }
-        let ratio = |(across, down): (u32, u32)| f64::from(across) / f64::from(down);
-        let is_plausible =
-            |aspect: &mut _| (1.0 / MOST_OBLONG..=MOST_OBLONG).contains(&ratio(*aspect));
-        if let Some(aspect) = self.pixel_aspect.take_if(is_plausible) {
+        if let (GeometryMode::Display, Some(stretch)) = (self.mode, self.stretch()) {
             let (left, right) = self.margins[0];
             let [left, shown, right] = [left, self.width - left - right, right]
-                .map(|pixels| (pixels as f64 * ratio(aspect)).round() as usize);
+                .map(|pixels| (pixels as f64 * stretch).round() as usize);
             (self.width, self.margins[0]) = (left + shown.max(1) + right, (left, right));
+            self.pixel_aspect = None;
         }
         self
+    }
+
+    /// The factor by which a player scales the stored width, if that counts.
+    fn stretch(&self) -> Option<f64> {
+        let (across, down) = self
+            .pixel_aspect
+            .filter(|_| self.mode != GeometryMode::Stored)?;
+        Some(f64::from(across) / f64::from(down))
+            .filter(|ratio| (1.0 / MOST_OBLONG..=MOST_OBLONG).contains(ratio))
+    }
+
+    /// The height and width at which a player shows a part of the frame that has this size.
+    pub(super) fn displayed_size(&self, size: (usize, usize)) -> (usize, usize) {
+        let (height, width) = self.turned(size);
+        let width = (width as f64 * self.stretch().unwrap_or(1.0)).round() as usize;
+        self.turned((height, width.max(1)))
+    }
+
+    /// Width over height of a pixel after a resize that keeps the proportions.
+    pub(super) fn resized_aspect(&self) -> (u32, u32) {
+        self.stretch().map_or(self.shown_aspect(), |_| (1, 1))
     }
 
     /// Height and width after rotation, without the margins.

@@ -19,7 +19,6 @@ mod direct;
 mod exact;
 mod geometry;
 mod kernels;
-mod output;
 mod pack;
 mod places;
 mod plane;
@@ -30,7 +29,6 @@ mod render;
 mod resample;
 mod sample;
 mod size;
-mod spelling;
 mod swscale;
 #[cfg(test)]
 mod tests;
@@ -39,20 +37,15 @@ mod values;
 mod weights;
 
 use framepick_ffmpeg::{Components, Picture, SampleModel};
-pub use geometry::GeometryMode;
 pub(crate) use geometry::{Geometry, Orientation};
-pub use output::{
-    Crop, Dtype, Fit, Format, Half, Interpolation, Layout, Output, Patches, Resampler, Size,
-};
 pub(crate) use places::{Batch, Place, Places};
 pub(crate) use recipe::Recipe;
 use recipe::Route;
-pub use spelling::Choice;
 pub(crate) use tone::Hdr;
 use tone::{Grade, ToneMap};
-pub use values::Normalize;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::request::{Dtype, Format, Interpolation, Output, Patches, Resampler};
 
 /// Converts pictures on one thread. It keeps set-up and working memory, which never affect results.
 #[derive(Default)]

@@ -5,16 +5,18 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::kernels;
 use super::places::Place;
 use super::plane::Scratch;
-use super::recipe::Order;
 use super::sample::Sample;
 use super::values::Values;
 use super::{Dtype, Patches, Recipe};
+use crate::request::Layout;
 
 /// Takes a frame's rows from the top down.
 pub(super) struct Packer<'a, 'p> {
     recipe: &'a Recipe,
     place: &'a mut Place<'p>,
     scratch: &'a mut Scratch,
+    /// The mirrored row, for a flip.
+    mirrored: Scratch,
     y: usize,
 }
 
@@ -28,15 +30,31 @@ impl<'a, 'p> Packer<'a, 'p> {
             recipe,
             place,
             scratch,
+            mirrored: Scratch::default(),
             y: 0,
         }
     }
 
     /// Writes the next row from its channels, which are in output order.
     pub(super) fn push<T: Sample>(&mut self, channels: &[&[T]]) {
-        match self.recipe.order {
-            Order::Patches(patches) => self.push_patches(patches, channels),
-            Order::Pixels if channels.len() > 1 => self.push_pixels(channels),
+        if !self.recipe.flips {
+            return self.write(channels);
+        }
+        let (mut scratch, width) = (std::mem::take(&mut self.mirrored), self.recipe.size.1);
+        let mut rows: [&[T]; 4] = [&[]; 4];
+        let spares = scratch.take(channels.len() * width).chunks_exact_mut(width);
+        for ((row, samples), spare) in rows.iter_mut().zip(channels).zip(spares) {
+            kernels::reverse(&samples[..width], spare);
+            *row = spare;
+        }
+        self.write(&rows[..channels.len()]);
+        self.mirrored = scratch;
+    }
+
+    fn write<T: Sample>(&mut self, channels: &[&[T]]) {
+        match self.recipe.layout {
+            Layout::Patches(patches) => self.push_patches(patches, channels),
+            Layout::Nhwc if channels.len() > 1 => self.push_pixels(channels),
             _ => {
                 let bytes = self.recipe.size.1 * self.recipe.dtype().bytes();
                 let planes = self.place.planes(self.recipe);

@@ -4,24 +4,24 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::Recipe;
-use super::recipe::Order;
 use crate::control::lock;
 use crate::error::{Error, ErrorKind};
+use crate::request::Layout;
 
 /// How many frames a result has, and how they are grouped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Batch {
-    pub(crate) clips: usize,
+    /// `None` where frames are not asked for as clips.
+    pub(crate) clips: Option<usize>,
     /// The frames in each clip.
     pub(crate) length: usize,
 }
 
 impl Batch {
-    /// One clip of all the frames.
-    pub(crate) fn of(frames: usize) -> Self {
+    pub(crate) fn of(length: usize) -> Self {
         Self {
-            clips: 1,
-            length: frames,
+            clips: None,
+            length,
         }
     }
 }
@@ -66,8 +66,8 @@ impl Place<'_> {
 
     /// The runs of bytes that the frame consists of.
     fn runs(&mut self, recipe: &Recipe) -> impl Iterator<Item = &mut [u8]> {
-        let bytes = match recipe.order {
-            Order::Patches(patches) => patches.size * patches.size * recipe.dtype().bytes(),
+        let bytes = match recipe.layout {
+            Layout::Patches(patches) => patches.size * patches.size * recipe.dtype().bytes(),
             _ => self.spans[0].len(),
         };
         let (slot, group) = (self.slot, recipe.group());
@@ -92,7 +92,7 @@ impl<'a> Places<'a> {
     pub(crate) fn of_result(recipe: &Recipe, batch: Batch, memory: &'a mut [u8]) -> Self {
         let (group, channels) = (recipe.group(), recipe.format.channels());
         let mut places: Vec<Place> = Vec::new();
-        if recipe.order == Order::ChannelsFirst {
+        if recipe.layout == Layout::Cnhw {
             for (at, plane) in memory
                 .chunks_exact_mut(recipe.frame_bytes() / channels)
                 .enumerate()

@@ -71,10 +71,7 @@ fn compare_routes(job: &Job, kind: &Kind) -> Option<bool> {
     } else {
         (Dtype::U8, Packing::Rgb8)
     };
-    let output = Output {
-        dtype,
-        ..Output::default()
-    };
+    let output = Output::new().dtype(dtype);
     let recipe = Recipe::new(
         &output,
         Geometry {

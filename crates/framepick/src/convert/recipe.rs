@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::exact::Filter;
 use super::values::Values;
-use super::{
-    Batch, Crop, Dtype, Format, Geometry, Half, Interpolation, Layout, Normalize, Orientation,
-    Output, Patches, Resampler, size,
-};
+use super::{Geometry, Orientation, size};
 use crate::error::{Error, ErrorKind, Result};
+use crate::request::{
+    Crop, Dtype, Format, Interpolation, Layout, Normalize, Output, Patches, Resampler, Size,
+};
 
 /// Bounds the working memory of a resize, which grows with the sides and not with the area.
 const MAX_SIDE: usize = 1 << 20;
@@ -72,15 +72,6 @@ impl Axis {
     }
 }
 
-/// The order of the values in a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
-    Pixels,
-    Planes,
-    ChannelsFirst,
-    Patches(Patches),
-}
-
 /// The ways from a picture to rows of channels that options ask for by name.
 #[derive(Clone, Debug)]
 pub(super) enum Route {
@@ -107,13 +98,15 @@ pub(crate) struct Recipe {
     pub(super) size: (usize, usize),
     /// For each channel.
     pub(super) values: Vec<Values>,
-    pub(super) order: Order,
+    pub(crate) layout: Layout,
+    pub(super) flips: bool,
+    /// Width over height of a returned pixel.
+    pub(crate) pixel_aspect: (u32, u32),
     pub(super) route: Route,
-    pub(super) tone_maps: bool,
+    pub(crate) tone_maps: bool,
     /// In cd/m², if the stream states it.
     pub(crate) peak_light: Option<u32>,
     dtype: Dtype,
-    half: Option<Half>,
 }
 
 impl Recipe {
@@ -124,13 +117,13 @@ impl Recipe {
             return Err(Error::format("the stream has no picture size"));
         }
         let crop = size::checked_crop("crop", output.crop, shown)?;
-        let resized = size::resized(output, crop)?;
+        let resized = size::resized(output, crop, &geometry)?;
         check_size(output, resized)?;
         let window = size::window(output, resized)?;
-        let order = order(output, window)?;
+        check_patches(output.layout, window)?;
 
-        if matches!(output.resampler, Resampler::Swscale { .. }) {
-            return Self::twice(output, geometry, resized, window);
+        if let Some(bt709) = output.swscale {
+            return Self::twice(output, bt709, geometry, resized, window);
         }
 
         let [hidden_across, hidden_down] = geometry.hidden();
@@ -170,11 +163,10 @@ impl Recipe {
                 .normalize
                 .as_ref()
                 .is_some_and(Normalize::needs_bytes);
-        let dtype = if output.raw && geometry.depth > 8 {
-            Dtype::U16
-        } else {
-            output.dtype
-        };
+        let (dtype, is_raw) = (
+            output.dtype_for(geometry.depth),
+            output.format == Format::Raw,
+        );
         Ok(Self {
             x,
             y,
@@ -184,48 +176,48 @@ impl Recipe {
                 Resampler::Fast => output.interpolation,
                 _ => Interpolation::default(),
             },
-            format: output.format,
+            format: if is_raw { Format::Gray } else { output.format },
             keeps_depth: dtype != Dtype::U8 && !needs_bytes,
             filters,
             size: (window.height, window.width),
             values: (0..output.format.channels())
                 .map(|channel| Values::new(output, dtype, channel))
                 .collect(),
-            order,
-            route: if output.raw { Route::Raw } else { Route::Usual },
-            tone_maps: output.tone_map,
+            layout: output.layout,
+            flips: output.flip,
+            pixel_aspect: match output.size {
+                None => geometry.shown_aspect(),
+                Some(Size::Exact { .. }) => (1, 1),
+                Some(_) => geometry.resized_aspect(),
+            },
+            route: if is_raw { Route::Raw } else { Route::Usual },
+            tone_maps: output.tone_maps(),
             peak_light: None,
             dtype,
-            half: output.half,
         })
     }
 
     /// The recipe for what libswscale has resized, which holds the one for the frame before that.
     fn twice(
         output: &Output,
+        bt709: bool,
         geometry: Geometry,
         (height, width): (usize, usize),
         window: Crop,
     ) -> Result<Self> {
         let first = Output {
             crop: output.crop,
-            dtype: if output.dtype == Dtype::U8 {
-                Dtype::U8
-            } else {
-                Dtype::U16
-            },
+            dtype: (output.dtype_for(8) != Dtype::U8).then_some(Dtype::U16),
             ..Output::default()
         };
         let second = Output {
             crop: Some(window),
             size: None,
-            fit: None,
-            center_crop: None,
+            swscale: None,
             window: None,
             resampler: Resampler::Fast,
             ..output.clone()
         };
-        let bt709 = output.resampler == Resampler::Swscale { bt709: true };
         Ok(Self {
             route: Route::Twice(Box::new(Self::new(&first, geometry)?), bt709),
             ..Self::new(
@@ -242,36 +234,20 @@ impl Recipe {
     /// The shape of one frame in layout order; or the patches down and across, and a patch's values.
     pub(crate) fn shape(&self) -> [usize; 3] {
         let ((height, width), channels) = (self.size, self.format.channels());
-        match self.order {
-            Order::Pixels => [height, width, channels],
-            Order::Planes | Order::ChannelsFirst => [channels, height, width],
-            Order::Patches(Patches { size, frames, .. }) => {
+        match self.layout {
+            Layout::Nhwc => [height, width, channels],
+            Layout::Nchw | Layout::Cnhw => [channels, height, width],
+            Layout::Patches(Patches { size, frames, .. }) => {
                 [height / size, width / size, channels * frames * size * size]
             }
         }
     }
 
-    /// The shape of a result. Clips follow each other along its first axis.
-    pub(crate) fn shape_of(&self, batch: Batch) -> [usize; 4] {
-        let [a, b, c] = self.shape();
-        match self.order {
-            Order::ChannelsFirst => [batch.clips * a, batch.length, b, c],
-            _ => [self.room_for(batch) / self.group(), a, b, c],
+    pub(crate) fn returned_format(&self) -> Format {
+        match self.route {
+            Route::Raw => Format::Raw,
+            _ => self.format,
         }
-    }
-
-    /// The patches of each clip along time, height and width.
-    pub(crate) fn grid(&self, batch: Batch) -> Option<[usize; 3]> {
-        let [down, across, _] = self.shape();
-        matches!(self.order, Order::Patches(_))
-            .then(|| [batch.length.div_ceil(self.group()), down, across])
-    }
-
-    /// The frames that a result has room for, counting those repeated to fill patches.
-    pub(crate) fn room_for(&self, batch: Batch) -> usize {
-        batch
-            .clips
-            .saturating_mul(batch.length.next_multiple_of(self.group()))
     }
 
     pub(crate) fn frame_bytes(&self) -> usize {
@@ -282,21 +258,9 @@ impl Recipe {
         self.dtype
     }
 
-    pub(crate) fn half(&self) -> Option<Half> {
-        self.half
-    }
-
-    /// Whether a result is simply one frame after another.
-    pub(crate) fn keeps_frames_apart(&self) -> bool {
-        matches!(self.order, Order::Pixels | Order::Planes)
-    }
-
     /// The frames that share patches.
-    pub(super) fn group(&self) -> usize {
-        match self.order {
-            Order::Patches(patches) => patches.frames,
-            _ => 1,
-        }
+    pub(crate) fn group(&self) -> usize {
+        group(self.layout)
     }
 
     /// The height and width of what is rendered from the planes.
@@ -317,7 +281,7 @@ impl Recipe {
 }
 
 fn check_size(output: &Output, (height, width): (usize, usize)) -> Result<()> {
-    let frames = output.patches.map_or(1, |patches| patches.frames);
+    let frames = group(output.layout);
     let bytes = [height, width, frames, output.format.channels()]
         .into_iter()
         .try_fold(Dtype::F32.bytes(), usize::checked_mul);
@@ -331,13 +295,9 @@ fn check_size(output: &Output, (height, width): (usize, usize)) -> Result<()> {
     Err(Error::new(ErrorKind::Limit, message))
 }
 
-fn order(output: &Output, Crop { height, width, .. }: Crop) -> Result<Order> {
-    let Some(patches) = output.patches else {
-        return Ok(match output.layout {
-            Layout::Nhwc => Order::Pixels,
-            Layout::Nchw if output.channels_first => Order::ChannelsFirst,
-            Layout::Nchw => Order::Planes,
-        });
+fn check_patches(layout: Layout, Crop { height, width, .. }: Crop) -> Result<()> {
+    let Layout::Patches(patches) = layout else {
+        return Ok(());
     };
     let side = patches.size.saturating_mul(patches.merge);
     if !(height.is_multiple_of(side) && width.is_multiple_of(side)) {
@@ -346,5 +306,13 @@ fn order(output: &Output, Crop { height, width, .. }: Crop) -> Result<Order> {
              not ({height}, {width})"
         )));
     }
-    Ok(Order::Patches(patches))
+    Ok(())
+}
+
+/// The frames that share patches.
+fn group(layout: Layout) -> usize {
+    match layout {
+        Layout::Patches(patches) => patches.frames,
+        _ => 1,
+    }
 }

@@ -8,11 +8,11 @@ use super::kernels::{self, RgbRow};
 use super::pack::Packer;
 use super::places::Place;
 use super::plane::{Plane, Scratch, Window, covering};
-use super::recipe::Order;
 use super::resample::Resampler;
 use super::sample::Sample;
 use super::weights::Stretch;
 use super::{Dtype, Failure, Format, Recipe, values};
+use crate::request::Layout;
 
 /// A picture as planes: grey or three components, then alpha if it is wanted and there is any.
 pub(super) struct Image<'a, T> {
@@ -142,6 +142,7 @@ fn color_in_place<T: Sample>(
         && recipe.filters == [None; 2]
         && recipe.values[0].keeps::<T>()
         && !recipe.orientation.reverses().0
+        && !recipe.flips
         && window.columns.start.is_multiple_of(2);
     if !is_last_step {
         return false;
@@ -151,8 +152,8 @@ fn color_in_place<T: Sample>(
         window.columns.len(),
         shown_rows(recipe, window),
     );
-    match (recipe.order, color) {
-        (Order::Planes | Order::ChannelsFirst, _) => {
+    match (recipe.layout, color) {
+        (Layout::Nchw | Layout::Cnhw, _) => {
             let mut channels = place.planes(recipe).map(bytemuck::cast_slice_mut);
             let [red, green, blue] = [(); 3].map(|()| channels.next().unwrap_or_default());
             for (y, at) in rows.zip((0..).step_by(width)) {
@@ -164,13 +165,13 @@ fn color_in_place<T: Sample>(
                 );
             }
         }
-        (Order::Pixels, Color::TruncatedYuv(matrix)) => {
+        (Layout::Nhwc, Color::TruncatedYuv(matrix)) => {
             for (y, pixels) in rows.zip(place.whole().chunks_exact_mut(3 * width)) {
                 let yuv = rows_of(planes, y, columns).map(bytemuck::cast_slice);
                 kernels::truncated_yuv(matrix, yuv, RgbRow::Pixels(pixels));
             }
         }
-        (Order::Pixels, Color::Whole(picture)) if T::IS_BYTE && width.is_multiple_of(2) => {
+        (Layout::Nhwc, Color::Whole(picture)) if T::IS_BYTE && width.is_multiple_of(2) => {
             for (y, pixels) in rows.zip(place.whole().chunks_exact_mut(3 * width)) {
                 picture.pixels(y, columns, pixels);
             }
@@ -220,7 +221,7 @@ fn give_rows<T: Sample>(
     let read = window.columns.start & !1..window.columns.end;
     let (consumed, made) = color.arity();
     let order: &[usize] = match (recipe.format, planes.len() - consumed + made) {
-        (Format::Gray, _) => &[0],
+        (Format::Gray | Format::Raw, _) => &[0],
         (Format::Rgb | Format::Bgr, 1) => &[0, 0, 0],
         (Format::Rgba, 1 | 2) => &[0, 0, 0, 1],
         (Format::Rgb, _) => &[0, 1, 2],

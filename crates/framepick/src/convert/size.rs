@@ -1,7 +1,8 @@
 //! The crop and the size that the options mean for frames of a given size.
 
-use super::{Crop, Fit, Output, Resampler, Size};
+use super::geometry::Geometry;
 use crate::error::{Error, Result};
+use crate::request::{Crop, Fit, Output, Resampler, Size, Window};
 
 /// The named rectangle if it lies within a frame, or all of the frame.
 pub(super) fn checked_crop(name: &str, crop: Option<Crop>, frame: (usize, usize)) -> Result<Crop> {
@@ -32,14 +33,15 @@ pub(super) fn checked_crop(name: &str, crop: Option<Crop>, frame: (usize, usize)
 }
 
 /// The height and width that the crop is resized to.
-pub(super) fn resized(output: &Output, crop: Crop) -> Result<(usize, usize)> {
-    let (height, width) = match (output.size, output.fit) {
-        (None, None) => (crop.height, crop.width),
-        (None, Some(fit)) => fitted(fit, crop),
-        (Some(Size::Exact { height, width }), _) => (height, width),
-        (Some(Size::ShortSide(side)), _) => {
-            let short = crop.height.min(crop.width) as u128;
-            let rounding = if output.resampler == Resampler::Fast {
+pub(super) fn resized(output: &Output, crop: Crop, geometry: &Geometry) -> Result<(usize, usize)> {
+    let displayed = geometry.displayed_size((crop.height, crop.width));
+    let (height, width) = match output.size {
+        None => (crop.height, crop.width),
+        Some(Size::Fit(fit)) => fitted(fit, displayed),
+        Some(Size::Exact { height, width }) => (height, width),
+        Some(Size::ShortSide(side)) => {
+            let short = displayed.0.min(displayed.1) as u128;
+            let rounding = if output.resampler == Resampler::Fast && output.swscale.is_none() {
                 short / 2
             } else {
                 0
@@ -48,7 +50,7 @@ pub(super) fn resized(output: &Output, crop: Crop) -> Result<(usize, usize)> {
                 let scaled = (length as u128 * side as u128 + rounding) / short;
                 usize::try_from(scaled).unwrap_or(usize::MAX)
             };
-            (scale(crop.height), scale(crop.width))
+            (scale(displayed.0), scale(displayed.1))
         }
     };
     if height == 0 || width == 0 {
@@ -60,9 +62,9 @@ pub(super) fn resized(output: &Output, crop: Crop) -> Result<(usize, usize)> {
 }
 
 /// The steps are in Qwen-VL's order, so that floats round as they do there.
-fn fitted(fit: Fit, crop: Crop) -> (usize, usize) {
+fn fitted(fit: Fit, (height, width): (usize, usize)) -> (usize, usize) {
     let [most, least, step] = [fit.max_pixels, fit.min_pixels, fit.multiple_of].map(|n| n as f64);
-    let sides = [crop.height, crop.width].map(|side| side as f64);
+    let sides = [height, width].map(|side| side as f64);
     let pixels = |steps: [f64; 2]| steps[0] * steps[1] * step * step;
     let area = sides[0] * sides[1];
     let mut steps = sides.map(|side| (side / step).round_ties_even());
@@ -86,11 +88,14 @@ fn fitted(fit: Fit, crop: Crop) -> (usize, usize) {
 pub(super) fn window(output: &Output, resized: (usize, usize)) -> Result<Crop> {
     // An odd margin is split as torchvision splits it.
     let margin = |whole: usize, kept| (whole.saturating_sub(kept) as f64 / 2.0).round_ties_even();
-    let centered = output.center_crop.map(|(height, width)| Crop {
-        top: margin(resized.0, height) as usize,
-        left: margin(resized.1, width) as usize,
-        height,
-        width,
+    let window = output.window.map(|window| match window {
+        Window::At(part) => part,
+        Window::Center { height, width } => Crop {
+            top: margin(resized.0, height) as usize,
+            left: margin(resized.1, width) as usize,
+            height,
+            width,
+        },
     });
-    checked_crop("center_crop", centered.or(output.window), resized)
+    checked_crop("center_crop", window, resized)
 }

@@ -5,12 +5,12 @@ use framepick_ffmpeg::{Components, Packing, Picture, SampleModel, Scaler};
 use super::color::Color;
 use super::places::Place;
 use super::plane::{Plane, Scratch};
-use super::recipe::Order;
 use super::render::{Image, Renderer};
 use super::sample::Sample;
 use super::tone::Signal;
 use super::values::Values;
 use super::{Failure, Format, Job, Orientation, Recipe, kernels};
+use crate::request::Layout;
 
 #[derive(Default)]
 pub(super) struct Swscale {
@@ -78,10 +78,11 @@ impl Swscale {
         let packed = Plane::<T>::from_rows(packed, (0, 0));
         let is_finished = !is_gray
             && job.tone_map.is_none()
-            && (recipe.format, recipe.order) == (Format::Rgb, Order::Pixels)
+            && (recipe.format, recipe.layout) == (Format::Rgb, Layout::Nhwc)
             && recipe.filters == [None; 2]
             && matches!(recipe.values[0], Values::Scaled(_))
             && recipe.orientation == Orientation::default()
+            && !recipe.flips
             && !recipe.resizes(width, height);
         if is_finished {
             let columns = 3 * recipe.x.start..3 * (recipe.x.start + recipe.x.kept);

@@ -3,6 +3,7 @@ use std::collections::VecDeque;
 use framepick_ffmpeg::{Decoder, DecoderSettings, Demuxer, Input, Packing, Scaler};
 
 use super::*;
+use crate::request::{Crop, Size};
 
 struct Memory(Vec<u8>);
 
@@ -134,7 +135,7 @@ fn full_size_rgb_is_libswscales() {
 #[test]
 fn deep_colours_are_libswscales_too() {
     let output = Output {
-        dtype: Dtype::U16,
+        dtype: Some(Dtype::U16),
         ..Output::default()
     };
     for picture in pictures().filter(|picture| picture.pixel_format().contains("p1")) {
@@ -173,7 +174,7 @@ fn common_formats_take_the_direct_route() {
         let picture = picture(kind, 64, 48);
         for dtype in [Dtype::U8, Dtype::U16] {
             let output = Output {
-                dtype,
+                dtype: Some(dtype),
                 ..Output::default()
             };
             let recipe = Recipe::new(&output, geometry(&picture, Orientation::default())).unwrap();
@@ -272,7 +273,7 @@ fn results_never_depend_on_earlier_calls() {
                     .parse()
                     .unwrap(),
                 format: ["rgb", "bgr", "rgba", "gray"][below(4)].parse().unwrap(),
-                dtype: ["uint8", "uint16", "float32"][below(3)].parse().unwrap(),
+                dtype: ["uint8", "uint16", "float32"][below(3)].parse().ok(),
                 layout: ["NHWC", "NCHW"][below(2)].parse().unwrap(),
                 resampler: [Resampler::Fast, Resampler::Torch, Resampler::Pillow][below(3)],
                 ..Output::default()

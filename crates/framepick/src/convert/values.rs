@@ -1,58 +1,11 @@
 //! From samples to the values that are returned: their type, and normalisation.
 
-use std::sync::Arc;
-
 use bytemuck::{Pod, cast_slice_mut};
 
 use super::color::each_sample;
 use super::kernels::vectorized;
 use super::sample::Sample;
-use super::{Dtype, Half, Output};
-use crate::error::{Error, Result};
-
-/// Turns each value, on the scale 0 to 1, into `(value - mean) / std`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Normalize(Arc<[Formula]>);
-
-/// One channel's. Floats are held as bits, so that `Output` can be `Eq`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Formula {
-    Standard { mean: u32, std: u32 },
-    Table(Box<[u32; 256]>),
-}
-
-impl Normalize {
-    /// Takes a mean and a standard deviation for each channel, or one of each for all.
-    pub fn new(mean: &[f32], std: &[f32]) -> Result<Self> {
-        let are_finite = mean.iter().chain(std).all(|value| value.is_finite());
-        if mean.len() != std.len() || !are_finite || std.contains(&0.0) {
-            return Err(Error::invalid(format!(
-                "normalize needs as many means as deviations, all finite and no deviation 0, \
-                 not {mean:?} and {std:?}"
-            )));
-        }
-        let formula = |(mean, std): (&f32, &f32)| Formula::Standard {
-            mean: mean.to_bits(),
-            std: std.to_bits(),
-        };
-        Ok(Self(mean.iter().zip(std).map(formula).collect()))
-    }
-
-    /// For adapters: each channel's value for every byte, as the host's own formula gives it.
-    #[doc(hidden)]
-    pub fn from_tables(tables: &[[f32; 256]]) -> Self {
-        let formula = |table: &[f32; 256]| Formula::Table(Box::new(table.map(f32::to_bits)));
-        Self(tables.iter().map(formula).collect())
-    }
-
-    pub(super) fn channels(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn needs_bytes(&self) -> bool {
-        matches!(self.0.first(), Some(Formula::Table(_)))
-    }
-}
+use crate::request::{Dtype, Formula, Output};
 
 /// How one channel's samples become values.
 #[derive(Clone, Debug)]
@@ -60,7 +13,7 @@ pub(super) enum Values {
     /// Black stays black and white stays white.
     Scaled(Dtype),
     Floats {
-        half: Option<Half>,
+        dtype: Dtype,
         /// The bits of the value for every byte.
         table: Box<[u32; 256]>,
         /// The mean and the deviation, unless there is only the table.
@@ -70,27 +23,24 @@ pub(super) enum Values {
 
 impl Values {
     pub(super) fn new(output: &Output, dtype: Dtype, channel: usize) -> Self {
-        let half = output.half;
         let standard = |mean, std| {
             let value = |byte: usize| standardized(byte as u8, mean, std);
             (std::array::from_fn(value), Some((mean, std)))
         };
         let formulas = output.normalize.as_ref().map(|normalize| &normalize.0);
         let (floats, standard) = match formulas.map(|all| &all[channel % all.len()]) {
-            None if half.is_none() => return Self::Scaled(dtype),
+            None if !matches!(dtype, Dtype::F16 | Dtype::Bf16) => return Self::Scaled(dtype),
             None => standard(0.0, 1.0),
-            Some(&Formula::Standard { mean, std }) => {
-                standard(f32::from_bits(mean), f32::from_bits(std))
-            }
-            Some(Formula::Table(bits)) => (bits.map(f32::from_bits), None),
+            Some(&Formula::Standard { mean, std }) => standard(mean, std),
+            Some(Formula::Table(values)) => (**values, None),
         };
-        let table = Box::new(floats.map(|value| match half {
-            None => value.to_bits(),
-            Some(Half::Float16) => float16(value).into(),
-            Some(Half::Bfloat16) => bfloat16(value).into(),
+        let table = Box::new(floats.map(|value| match dtype {
+            Dtype::F16 => float16(value).into(),
+            Dtype::Bf16 => bfloat16(value).into(),
+            _ => value.to_bits(),
         }));
         Self::Floats {
-            half,
+            dtype,
             table,
             standard,
         }
@@ -105,27 +55,25 @@ impl Values {
         match *self {
             Self::Scaled(dtype) => cast(samples, dtype, into),
             Self::Floats {
-                half,
+                dtype,
                 standard: Some((mean, std)),
                 ..
             } if !T::IS_BYTE => {
                 let value = |sample| standardized(sample, mean, std);
-                match half {
-                    None => fill(samples, into, value),
-                    Some(Half::Float16) => fill(samples, into, |sample| float16(value(sample))),
-                    Some(Half::Bfloat16) => fill(samples, into, |sample| bfloat16(value(sample))),
+                match dtype {
+                    Dtype::F16 => fill(samples, into, |sample| float16(value(sample))),
+                    Dtype::Bf16 => fill(samples, into, |sample| bfloat16(value(sample))),
+                    _ => fill(samples, into, value),
                 }
             }
             Self::Floats {
-                half, ref table, ..
+                dtype, ref table, ..
             } => {
                 // Not `vectorized!`: plain loads beat the gathers that it would bring.
                 let bits = |sample: T| table[usize::from(sample.into() as u8)];
-                match half {
-                    None => each_sample(samples, cast_slice_mut(into), bits),
-                    Some(_) => {
-                        each_sample(samples, cast_slice_mut(into), |sample| bits(sample) as u16)
-                    }
+                match dtype {
+                    Dtype::F32 => each_sample(samples, cast_slice_mut(into), bits),
+                    _ => each_sample(samples, cast_slice_mut(into), |sample| bits(sample) as u16),
                 }
             }
         }
@@ -140,7 +88,7 @@ pub(super) fn cast<T: Sample>(samples: &[T], dtype: Dtype, into: &mut [u8]) {
             (sample.into().saturating_add(128) / 257) as u8
         }),
         Dtype::U16 => fill(samples, into, |sample| sample.into() * 257_u16),
-        Dtype::F32 => fill(samples, into, |sample| sample.to_f32() / T::MAX.to_f32()),
+        _ => fill(samples, into, |sample| sample.to_f32() / T::MAX.to_f32()),
     }
 }
 

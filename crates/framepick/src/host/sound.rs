@@ -5,26 +5,26 @@ use std::sync::Arc;
 use crate::container::Media;
 use crate::control::Control;
 use crate::error::Result;
-use crate::options::Options;
 use crate::sound::{Audio, AudioOptions, Sound, SoundFacts, Track, Windows};
 use crate::source::Source;
 use crate::threads::ThreadCap;
+use crate::video::Opener;
 
 /// A source that need not hold a video. Its clock starts with the sound.
 #[derive(Clone)]
 pub struct SoundFile {
     name: String,
-    options: Options,
+    options: Opener,
     sound: Arc<Sound>,
 }
 
 impl SoundFile {
     /// Of the options, only the limits and the observer count.
-    pub fn open(source: Source, options: Options) -> Result<Self> {
+    pub fn open(source: Source, options: Opener) -> Result<Self> {
         let (name, control) = (source.name(), control(&options));
-        let bytes = source.open(options.limits.max_spool_bytes, &control)?;
-        let media = Media::open(bytes, options.limits, &control);
-        let sound = Arc::new(Sound::new(media.map_err(|error| error.about(&name))?, None));
+        let bytes = source.open(options.options.limits.max_spool_bytes, &control)?;
+        let media = Media::open(bytes, options.options.limits, &control);
+        let sound = Arc::new(Sound::alone(media.map_err(|error| error.about(&name))?));
         Ok(Self {
             name,
             options,
@@ -58,6 +58,6 @@ impl SoundFile {
     }
 }
 
-fn control(options: &Options) -> Control {
-    Control::new(options.observer.clone(), options.limits.timeout)
+fn control(options: &Opener) -> Control {
+    Control::new(options.observer.clone(), options.options.limits.timeout)
 }

@@ -1,83 +1,30 @@
 //! Short runs of frames, as video models train on.
 
 use super::footage::Footage;
-use super::{check_made_count, frame_number, slack};
+use super::rounding::snap;
+use super::times::displayed;
+use super::{SAME_TIME, check_made_count, check_numbers, slack};
 use crate::error::{Error, ErrorKind, Result};
-use crate::request::Limits;
-use crate::spelling::spelled;
-
-/// Short clips, one after another. Start from [`Clips::new`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Clips {
-    /// The first frame of each clip. Negative numbers count from the end.
-    pub starts: Vec<i64>,
-    /// The frames in a clip.
-    pub length: usize,
-    /// The step from one frame of a clip to the next.
-    pub stride: usize,
-    /// Let each clip move by up to this many seconds, to where it is cheapest to decode. Clips
-    /// that differ stay different and in order, and none moves out past the end.
-    pub slack: f64,
-    /// What to do about a clip that runs past the end.
-    pub short: Short,
-}
-
-/// What to do about a clip that runs past the end of the video.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Short {
-    /// Fail with [`ErrorKind::OutOfRange`].
-    #[default]
-    Raise,
-    /// Fill it up with the video's last frame.
-    Repeat,
-    /// Go on from the start of the video.
-    Wrap,
-}
-
-spelled!(Short, "short", "raise" => Raise, "repeat" => Repeat, "wrap" => Wrap);
+use crate::request::{Clips, Limits, Short, Step};
 
 impl Clips {
-    /// `length` consecutive frames from exactly each start.
-    pub fn new(starts: Vec<i64>, length: usize) -> Self {
-        Self {
-            starts,
-            length,
-            stride: 1,
-            slack: 0.0,
-            short: Short::Raise,
-        }
-    }
-
     pub(super) fn resolve(&self, footage: &dyn Footage, limits: &Limits) -> Result<Vec<usize>> {
-        if self.length == 0 || self.stride == 0 {
-            return Err(Error::invalid(
-                "a clip's length and stride must be at least 1",
-            ));
-        }
-        slack::check(self.slack)?;
+        self.check()?;
         let count = footage.len();
         check_made_count(self.starts.len().saturating_mul(self.length), count, limits)?;
-        let extent = (self.length - 1).saturating_mul(self.stride);
-        let checked = |&start: &i64| {
-            let first = frame_number(start, count)?;
-            let last = first.saturating_add(extent);
-            if last >= count && self.short == Short::Raise {
-                let message = format!(
-                    "the clip from frame {start} ends at frame {last}: the video has {count} frames"
-                );
-                return Err(Error::new(ErrorKind::OutOfRange, message));
-            }
-            Ok(first)
-        };
-        let mut firsts: Vec<_> = self.starts.iter().map(checked).collect::<Result<_>>()?;
-        let frames_from = |first| self.frames_from(first, count);
+        check_numbers(&self.starts, count)?;
+        let fitting = 0..self.fitting_starts(footage);
+        let overrun = self.starts.iter().find(|start| !fitting.contains(start));
+        if let (Some(&start), Short::Raise) = (overrun, self.short) {
+            return Err(self.overrun(start, footage));
+        }
+        let mut firsts = self.starts.clone();
+        let frames_from = |first| (0..self.length).map(move |nth| self.frame(footage, first, nth));
         if self.slack > 0.0 {
             let mut asked = firsts.clone();
             asked.sort_unstable();
             asked.dedup();
-            let (mut moved, fitting) = (asked.clone(), 0..count.saturating_sub(extent));
+            let mut moved = asked.clone();
             slack::cheapen(footage, &mut moved, &fitting, self.slack, frames_from);
             for first in &mut firsts {
                 *first = moved[asked.partition_point(|other| other < first)];
@@ -86,13 +33,69 @@ impl Clips {
         Ok(firsts.into_iter().flat_map(frames_from).collect())
     }
 
-    fn frames_from(&self, first: usize, count: usize) -> impl Iterator<Item = usize> {
-        let next = move |&frame: &usize| {
-            Some(match self.short {
-                Short::Wrap => (frame + self.stride % count) % count,
-                Short::Raise | Short::Repeat => frame.saturating_add(self.stride).min(count - 1),
-            })
+    pub(crate) fn check(&self) -> Result<()> {
+        let problem = match self.step {
+            step if self.length == 0 || step == Step::Stride(0) => {
+                "a clip's length and stride must be at least 1"
+            }
+            Step::Fps(fps) if !fps.is_normal() || fps < 0.0 => "fps must be above 0",
+            _ => return slack::check(self.slack),
         };
-        std::iter::successors(Some(first), next).take(self.length)
+        Err(Error::invalid(problem))
+    }
+
+    /// How many frames, from frame 0 on, can start a clip that ends within the video.
+    pub(crate) fn fitting_starts(&self, footage: &dyn Footage) -> usize {
+        let (timeline, steps) = (footage.timeline(), self.length - 1);
+        match self.step {
+            Step::Stride(stride) => footage.len().saturating_sub(steps.saturating_mul(stride)),
+            Step::Fps(fps) => {
+                let latest = timeline.seconds(timeline.end) - steps as f64 / fps;
+                timeline.count_before(latest - SAME_TIME)
+            }
+        }
+    }
+
+    /// The `nth` frame of the clip that starts at `first`.
+    fn frame(&self, footage: &dyn Footage, first: usize, nth: usize) -> usize {
+        let (timeline, count, wraps) =
+            (footage.timeline(), footage.len(), self.short == Short::Wrap);
+        match self.step {
+            _ if nth == 0 => first,
+            Step::Stride(stride) if wraps => (first + nth * (stride % count)) % count,
+            Step::Stride(stride) => first
+                .saturating_add(nth.saturating_mul(stride))
+                .min(count - 1),
+            Step::Fps(fps) => {
+                let (time, end) = (
+                    timeline.time(first) + nth as f64 / fps,
+                    timeline.seconds(timeline.end),
+                );
+                let time = if wraps {
+                    (time + SAME_TIME) % end - SAME_TIME
+                } else {
+                    time.min(end)
+                };
+                displayed(timeline, snap(footage, time, 0.0))
+            }
+        }
+    }
+
+    fn overrun(&self, start: usize, footage: &dyn Footage) -> Error {
+        let (timeline, steps) = (footage.timeline(), self.length - 1);
+        let end = match self.step {
+            Step::Stride(stride) => format!(
+                "frame {}: the video has {} frames",
+                start.saturating_add(steps.saturating_mul(stride)),
+                footage.len()
+            ),
+            Step::Fps(fps) => format!(
+                "{} s: the video lasts {} s",
+                timeline.time(start) + steps as f64 / fps,
+                timeline.seconds(timeline.end)
+            ),
+        };
+        let message = format!("the clip from frame {start} ends at {end}");
+        Error::new(ErrorKind::OutOfRange, message)
     }
 }

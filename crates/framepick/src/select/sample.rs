@@ -6,66 +6,9 @@ use super::footage::Footage;
 use super::rounding::snap;
 use super::{SAME_TIME, check_made_count, slack, times};
 use crate::error::{Error, ErrorKind, Result};
-use crate::request::Limits;
-
-/// Evenly spread frames, the first and the last included. Start from [`Sample::count`] or
-/// [`Sample::fps`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sample {
-    /// This many, spread by number: `linspace(first, last, count)` rounded down.
-    pub count: Option<usize>,
-    /// This many for each second, spread in time.
-    pub fps: Option<f64>,
-    /// At least this many. Frames repeat only to reach it.
-    pub min_frames: usize,
-    /// At most this many.
-    pub max_frames: Option<usize>,
-    /// Only frames from this second on.
-    pub start: Option<f64>,
-    /// Only frames before this second.
-    pub end: Option<f64>,
-    /// Take the distinct keyframes nearest to the targets; without a count or a rate, all of them.
-    pub keyframes_only: bool,
-    /// Let each frame move by up to this many seconds, to the frame cheapest to decode.
-    pub slack: f64,
-    /// The precision of `start` and `end`, as in [`Times::epsilon`](super::Times::epsilon).
-    pub epsilon: f64,
-}
-
-impl Default for Sample {
-    fn default() -> Self {
-        Self {
-            count: None,
-            fps: None,
-            min_frames: 1,
-            max_frames: None,
-            start: None,
-            end: None,
-            keyframes_only: false,
-            slack: 0.0,
-            epsilon: 0.0,
-        }
-    }
-}
+use crate::request::{Limits, Sample, Spread};
 
 impl Sample {
-    /// `count` frames, or all if there are fewer.
-    pub fn count(count: usize) -> Self {
-        Self {
-            count: Some(count),
-            ..Self::default()
-        }
-    }
-
-    /// `fps` frames for each second.
-    pub fn fps(fps: f64) -> Self {
-        Self {
-            fps: Some(fps),
-            ..Self::default()
-        }
-    }
-
     pub(super) fn resolve(&self, footage: &dyn Footage, limits: &Limits) -> Result<Vec<usize>> {
         self.check()?;
         check_made_count(self.min_frames, footage.len(), limits)?;
@@ -77,9 +20,9 @@ impl Sample {
             )
         };
         let by_number = |count: usize| spread(&range, clamp(count).min(range.len()));
-        let mut frames = match (self.count, self.fps) {
-            (Some(count), _) => by_number(count),
-            (_, Some(fps)) => {
+        let mut frames = match self.spread {
+            Spread::Count(count) => by_number(count),
+            Spread::Fps(fps) => {
                 let seconds = timeline.time(range.end - 1) + timeline.duration(range.end - 1)
                     - timeline.time(range.start);
                 let frames =
@@ -90,7 +33,7 @@ impl Sample {
                     frames
                 }
             }
-            (None, None) => {
+            Spread::Keyframes => {
                 let keyframes = keyframes_for(footage, &range);
                 spread(
                     &(0..keyframes.len()),
@@ -120,11 +63,9 @@ impl Sample {
     }
 
     fn check(&self) -> Result<()> {
-        let problem = match (self.count, self.fps) {
-            (Some(_), Some(_)) => "give a count or fps, not both",
-            (None, None) if !self.keyframes_only => "give a count or fps",
-            (Some(0), _) => "count must be at least 1",
-            (_, Some(fps)) if !fps.is_finite() || fps <= 0.0 => "fps must be above 0",
+        let problem = match self.spread {
+            Spread::Count(0) => "count must be at least 1",
+            Spread::Fps(fps) if !fps.is_finite() || fps <= 0.0 => "fps must be above 0",
             _ if self
                 .max_frames
                 .is_some_and(|most| most < self.min_frames.max(1)) =>
@@ -253,68 +194,28 @@ mod tests {
         assert_eq!(frames(Sample::count(4), 100), [0, 33, 66, 99]);
         assert_eq!(frames(Sample::count(1), 100), [0]);
         assert_eq!(frames(Sample::count(8), 3), [0, 1, 2]);
-        assert_eq!(
-            frames(
-                Sample {
-                    min_frames: 5,
-                    ..Sample::count(2)
-                },
-                3
-            ),
-            [0, 0, 1, 1, 2]
-        );
+        assert_eq!(frames(Sample::count(2).min_frames(5), 3), [0, 0, 1, 1, 2]);
     }
 
     #[test]
     fn a_rate_counts_the_seconds_of_the_range() {
         assert_eq!(
-            frames(
-                Sample {
-                    start: Some(2.0),
-                    end: Some(4.0),
-                    ..Sample::fps(1.5)
-                },
-                100
-            ),
+            frames(Sample::fps(1.5).start(2.0).end(4.0), 100),
             [20, 29, 39]
         );
-        assert_eq!(
-            frames(
-                Sample {
-                    max_frames: Some(2),
-                    ..Sample::fps(1e300)
-                },
-                100
-            ),
-            [0, 99]
-        );
+        assert_eq!(frames(Sample::fps(1e300).max_frames(2), 100), [0, 99]);
     }
 
     #[test]
     fn keyframes_are_distinct() {
         assert_eq!(
-            frames(
-                Sample {
-                    keyframes_only: true,
-                    ..Sample::count(16)
-                },
-                100
-            ),
+            frames(Sample::count(16).keyframes_only(true), 100),
             [0, 30, 60, 90]
         );
     }
 
     #[test]
     fn slack_moves_frames_to_keyframes_within_reach_and_otherwise_towards_them() {
-        assert_eq!(
-            frames(
-                Sample {
-                    slack: 0.5,
-                    ..Sample::count(4)
-                },
-                100
-            ),
-            [0, 30, 61, 94]
-        );
+        assert_eq!(frames(Sample::count(4).slack(0.5), 100), [0, 30, 61, 94]);
     }
 }

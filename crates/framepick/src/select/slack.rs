@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::SAME_TIME;
 use super::footage::{Footage, LONGEST_REORDERING};
+use crate::error::{Error, Result};
 
 /// Groups hardly differ in what their first frames cost, so a vast slack need not visit them all.
 const GROUPS_TRIED: usize = 32;
@@ -81,9 +82,9 @@ fn added(
     (pictures, planned_end)
 }
 
-pub(super) fn check(slack: f64) -> crate::Result<()> {
+pub(super) fn check(slack: f64) -> Result<()> {
     if slack.is_nan() || slack < 0.0 {
-        return Err(crate::Error::invalid("slack must be 0 seconds or more"));
+        return Err(Error::invalid("slack must be 0 seconds or more"));
     }
     Ok(())
 }

@@ -5,51 +5,9 @@ use super::footage::Footage;
 use super::rounding::snap;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Timeline;
-use crate::spelling::spelled;
-
-/// Which frame a time means.
-///
-/// Under each rule, a time that misses a frame's own only because the container rounded that one
-/// means that frame: in Matroska, whose times are whole milliseconds, `2.0 / 30.0` is 0.067.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Rule {
-    /// The one on screen then. A time outside the video is out of range.
-    #[default]
-    Displayed,
-    /// The one whose own time is nearest; the earlier of two.
-    Nearest,
-    /// The first at or after it, else the last.
-    Next,
-}
-
-spelled!(Rule, "rule", "displayed" => Displayed, "nearest" => Nearest, "next" => Next);
-
-/// One frame for each time. Start from [`Times::new`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Times {
-    /// Seconds from frame 0.
-    pub seconds: Vec<f64>,
-    /// Which frame a time means.
-    pub rule: Rule,
-    /// The most seconds that a frame's own time may be off, beyond rounding.
-    pub tolerance: Option<f64>,
-    /// [`f32::EPSILON`] for times that were held as `f32`, and so miss their frames' own by that
-    /// share; 0 for exact ones.
-    pub epsilon: f64,
-}
+use crate::request::{Rule, Times};
 
 impl Times {
-    /// The frames on screen at exactly these times.
-    pub fn new(seconds: Vec<f64>) -> Self {
-        Self {
-            seconds,
-            rule: Rule::Displayed,
-            tolerance: None,
-            epsilon: 0.0,
-        }
-    }
-
     pub(super) fn resolve(&self, footage: &dyn Footage) -> Result<Vec<usize>> {
         if self
             .tolerance

@@ -1,23 +1,9 @@
-//! What a request for sound says, and what it gives.
+//! What a request for sound gives.
 
 use std::ops::Range;
 
 use crate::control::Stats;
-
-/// Which sound to read, and in what form. The default is the main track as it is stored.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct AudioOptions {
-    /// Samples a second, from 100 to 768,000.
-    pub sample_rate: Option<u32>,
-    /// The number of channels. A mix into fewer cannot clip: stereo becomes its channels' mean.
-    pub channels: Option<usize>,
-    /// The [`Track::index`](crate::Track::index) of a sound track.
-    pub stream: Option<usize>,
-    /// Mixes as loudly as TorchCodec and decord do, for their stand-ins.
-    #[doc(hidden)]
-    pub unscaled_mix: bool,
-}
+pub use crate::request::AudioOptions;
 
 /// Decoded sound: one clip, or several of one length.
 #[derive(Clone)]
@@ -35,6 +21,13 @@ pub struct Audio {
     pub damaged: Vec<Range<f64>>,
     /// The work done.
     pub stats: Stats,
+}
+
+impl super::Sound {
+    /// The sound of a source that need have no frames.
+    pub(crate) fn alone(media: crate::container::Media) -> Self {
+        Self::new(media, None)
+    }
 }
 
 impl Audio {

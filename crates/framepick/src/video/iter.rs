@@ -1,238 +1,118 @@
 //! Frames one by one, in bounded memory.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Video;
-use super::cursor::Cursor;
-use super::read::{Target, Way, convert, describe, needs_numbers};
-use crate::control::Control;
-use crate::convert::{Output, Places, Recipe};
-use crate::decode::{Ahead, Engine, Ladder, Route, Shown, Stop};
-use crate::error::{Error, Result};
-use crate::frames::Frames;
-use crate::pixels::{Pixels, Recycler};
-use crate::request::Limits;
-use crate::select::{Selection, frame_number};
-use crate::threads::ForkGuard;
-
-/// Frames that do not ascend are read in batches of this size.
-const BATCH_BYTES: usize = 256 << 20;
+use super::handle::Video;
+use super::joined::Joined;
+use crate::convert::{Batch, Recipe};
+use crate::error::{ErrorKind, Result};
+use crate::file::{Call, FileIter};
+use crate::frames::{ArrayType, FrameInfo, Frames};
+use crate::request::{Output, Selection};
 
 /// Gives the selected frames one by one. See [`Video::iter`].
 ///
-/// After [`DamagedFrame`](crate::ErrorKind::DamagedFrame) it goes on with the next frame, after a cancellation or a
-/// timeout with the same one, and after any other error it ends.
-/// If the frame count is corrected on the way, the frames still to come are chosen again.
+/// After [`ErrorKind::DamagedFrame`] it goes on with the next frame. After any other error, a
+/// timeout or a cancellation too, it ends.
 pub struct FrameIter {
-    pub(super) video: Video,
+    video: Video,
+    joined: Arc<Joined>,
     output: Output,
-    way: Way,
-    cursor: Cursor,
-    supply: ForkGuard<Open>,
-    /// The next frame, where it repeats the last one.
-    repeat: Option<Frames>,
-}
-
-type Finish = Arc<dyn Fn(Shown) -> Result<Frames> + Send + Sync>;
-
-/// A supply, and how much was known of the video when it began.
-struct Open {
-    engine: Arc<Engine>,
-    losses: usize,
-    supply: Supply,
-}
-
-enum Supply {
-    Ahead(Box<Ahead<Frames>>),
-    Serial(Box<Ladder>, Finish),
-    Batch(VecDeque<Frames>),
+    outline: Recipe,
+    /// The frames after those of `current`.
+    rest: std::vec::IntoIter<usize>,
+    /// The next frames, as far as they are in one file, and that file's number.
+    current: Option<(usize, FileIter)>,
 }
 
 impl Video {
     /// The selected frames one by one, decoded ahead on all threads within bounded memory.
-    pub fn iter(&self, selection: &Selection, output: &Output) -> Result<FrameIter> {
-        self.iter_by(selection, output, Way::Planned)
-    }
-
-    /// Like [`iter`](Self::iter), by one serial decode. The frames must ascend.
-    pub fn serial_iter(&self, selection: &Selection, output: &Output) -> Result<FrameIter> {
-        self.iter_by(selection, output, Way::Serial)
-    }
-
-    fn iter_by(&self, selection: &Selection, output: &Output, way: Way) -> Result<FrameIter> {
-        let (cursor, _) = self.call(|engine, _| {
-            needs_numbers(engine, way)?;
-            check_iterable(&self.recipe(engine, output)?, &engine.container.limits)?;
-            let cursor = Cursor::new(
-                selection,
-                &engine.table,
-                engine.container.bytes.len(),
-                &engine.container.limits,
-            )?;
-            if way == Way::Serial && !cursor.rest().is_sorted_by(|a, b| a < b) {
-                return Err(Error::invalid("a serial decode gives ascending frames only").into());
+    ///
+    /// ```
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/clip.mp4");
+    /// use framepick::{Format, Output, Video};
+    ///
+    /// let video = Video::open(path)?;
+    /// for (number, frame) in video.iter(.., &Output::new().format(Format::Gray))?.enumerate() {
+    ///     assert_eq!(frame?.info.indices, [number]);
+    /// }
+    /// # Ok::<(), framepick::Error>(())
+    /// ```
+    pub fn iter(&self, selection: impl Into<Selection>, output: &Output) -> Result<FrameIter> {
+        let (selection, joined) = (selection.into(), self.joined());
+        let started = self.call(|_| {
+            output.check_frames_apart()?;
+            if matches!(&selection, Selection::Clips(clips) if clips.crops.is_some() || clips.flips.is_some()) {
+                return Err(crate::error::Error::invalid("an iterator takes one crop and flip for all clips"));
             }
-            Ok(cursor)
-        })?;
-        Ok(FrameIter {
-            video: self.clone(),
-            output: output.clone(),
-            way,
-            cursor,
-            supply: ForkGuard::empty(),
-            repeat: None,
-        })
+            let outline = self.shared.parts.last.outline(output)?;
+            self.limits().check_output(1, outline.frame_bytes())?;
+            Ok(FrameIter {
+                video: self.clone(),
+                rest: selection.resolve(&*joined, self.limits())?.into_iter(),
+                joined,
+                output: output.clone(),
+                outline,
+                current: None,
+            })
+        });
+        Ok(started?.0)
     }
 }
 
 impl FrameIter {
-    fn produce(
-        &mut self,
-        engine: &Arc<Engine>,
-        next: usize,
-        control: &Control,
-    ) -> Result<Frames, Stop> {
-        let frame = frame_number(next as i64, engine.table.len())?;
-        if engine.is_lost(frame) {
-            let shown = self.video.step(engine, frame as i64, control)?;
-            return Ok(finisher(engine, self.video.recipe(engine, &self.output)?)(
-                shown,
-            )?);
-        }
-        // Taken out, so that a failure leaves none behind.
-        let kept = self.supply.slot().take().filter(|open| {
-            let is_spent = match &open.supply {
-                Supply::Ahead(ahead) => {
-                    self.repeat.is_none() && ahead.is_outgrown(self.video.threads)
-                }
-                Supply::Serial(..) => false,
-                Supply::Batch(frames) => frames.is_empty(),
-            };
-            Arc::ptr_eq(&open.engine, engine) && open.losses == engine.losses() && !is_spent
-        });
-        let repeat = self.repeat.take().filter(|_| kept.is_some());
-        let mut open = match kept {
-            Some(open) => open,
-            None => Open {
-                engine: engine.clone(),
-                losses: engine.losses(),
-                supply: self.start(engine, control)?,
-            },
+    fn produce(&mut self, call: Call) -> Result<Frames> {
+        let (part, mut frames) = match self.current.take() {
+            Some(current) => current,
+            None => self.enter_next_file(call)?,
         };
-        let frames = match &mut open.supply {
-            Supply::Ahead(ahead) => {
-                let frames = repeat.map_or_else(|| ahead.next(control), Ok)?;
-                let repeats = self.cursor.rest().get(1) == Some(&frame);
-                self.repeat = repeats.then(|| frames.try_clone()).transpose()?;
-                frames
-            }
-            Supply::Serial(ladder, finish) => finish(ladder.get(frame, control)?)?,
-            Supply::Batch(frames) => frames
-                .pop_front()
-                .ok_or_else(|| Error::invalid("no frames are left"))?,
-        };
-        *self.supply.slot() = Some(open);
-        Ok(frames)
+        let (frame, array) = (
+            frames.next(call),
+            ArrayType::new(&frames.recipe, Batch::of(1)),
+        );
+        self.current = (!frames.is_done()).then_some((part, frames));
+        let (data, outcome) = frame?;
+        let info = self.joined.describe(&[(part, outcome)]);
+        Ok(Frames { data, array, info })
     }
 
-    /// A supply of the frames from here on that have a picture.
-    fn start(&self, engine: &Arc<Engine>, control: &Control) -> Result<Supply, Stop> {
-        let recipe = self.video.recipe(engine, &self.output)?;
-        let (frame_bytes, rest) = (recipe.frame_bytes(), self.cursor.rest());
-        let wanted = rest
+    fn enter_next_file(&mut self, call: Call) -> Result<(usize, FileIter)> {
+        let mut located = self
+            .rest
+            .as_slice()
             .iter()
-            .copied()
-            .take_while(|&frame| frame < engine.table.len())
-            .filter(|&frame| !engine.is_lost(frame));
-        Ok(match &engine.route {
-            _ if self.way == Way::Serial => Supply::Serial(
-                Box::new(Ladder::serial(engine.packets()?)?),
-                finisher(engine, recipe),
-            ),
-            Route::ByPacket(stream) if rest.is_sorted() => {
-                let (mut wanted, threads) = (
-                    wanted.collect::<Vec<_>>(),
-                    self.video.threads.lease().threads,
-                );
-                wanted.dedup();
-                Supply::Ahead(Box::new(Ahead::new(
-                    stream,
-                    &wanted,
-                    threads,
-                    frame_bytes,
-                    finisher(engine, recipe),
-                )?))
-            }
-            _ => {
-                let batch: Vec<_> = wanted
-                    .take((BATCH_BYTES / frame_bytes).clamp(1, 4096))
-                    .collect();
-                Supply::Batch(self.batch(engine, &batch, control)?.into())
-            }
+            .map(|&frame| self.joined.locate(frame))
+            .peekable();
+        let part = located.peek().map_or(0, |&(part, _)| part);
+        let own =
+            Vec::from_iter(located.map_while(|(other, frame)| (other == part).then_some(frame)));
+        self.rest.nth(own.len() - 1);
+        self.video.shared.parts.with(part, call, |file| {
+            let recipe = self
+                .video
+                .recipe_like(&self.outline, file, &self.output, call)?;
+            Ok((part, FileIter::new(file.clone(), own, recipe)))
         })
     }
-
-    fn batch(
-        &self,
-        engine: &Arc<Engine>,
-        frames: &[usize],
-        control: &Control,
-    ) -> Result<Vec<Frames>, Stop> {
-        let recipe = self.video.recipe(engine, &self.output)?;
-        let mut pixels = frames
-            .iter()
-            .map(|_| Pixels::new(recipe.frame_bytes()))
-            .collect::<Result<Vec<_>>>()?;
-        let places = Places::from(pixels.iter_mut().map(|pixels| &mut **pixels));
-        let target = Target {
-            recipe: &recipe,
-            places: &places,
-            positions: None,
-        };
-        let outcomes = self.video.fill(engine, frames, target, self.way, control)?;
-        let one = |(pixels, outcome)| Frames::new(pixels, &recipe, describe(engine, &[outcome]));
-        Ok(pixels.into_iter().zip(outcomes).map(one).collect())
-    }
-}
-
-pub(super) fn check_iterable(recipe: &Recipe, limits: &Limits) -> Result<()> {
-    if !recipe.keeps_frames_apart() {
-        return Err(Error::invalid(
-            "with patches or channels first, frames cannot be given one by one",
-        ));
-    }
-    limits.check_output(1, recipe.frame_bytes()).map(drop)
-}
-
-fn finisher(engine: &Arc<Engine>, recipe: Recipe) -> Finish {
-    let (engine, recycler) = (engine.clone(), Arc::new(Recycler::new()));
-    Arc::new(move |shown| {
-        let mut pixels = Pixels::recycled(recipe.frame_bytes(), &recycler)?;
-        let outcome = convert(&recipe, &shown, &mut pixels)?;
-        Ok(Frames::new(pixels, &recipe, describe(&engine, &[outcome])))
-    })
 }
 
 impl Iterator for FrameIter {
     type Item = Result<Frames>;
 
     fn next(&mut self) -> Option<Result<Frames>> {
-        self.cursor.rest().first()?;
-        let result = self.video.clone().call(|engine, control| {
-            self.cursor.follow(
-                &engine.table,
-                engine.container.bytes.len(),
-                &engine.container.limits,
-            );
-            let next = self.cursor.rest().first().copied();
-            next.map(|next| self.produce(engine, next, control))
-                .transpose()
-        });
-        let result = self.cursor.advance(result);
-        if self.cursor.rest().is_empty() {
-            *self.supply.slot() = None;
+        if self.current.is_none() && self.rest.len() == 0 {
+            return None;
         }
-        result
+        let outcome = self.video.clone().call(|call| self.produce(call));
+        if (outcome.as_ref()).is_err_and(|error| error.kind() != ErrorKind::DamagedFrame) {
+            (self.current, self.rest) = Default::default();
+        }
+        Some(outcome.map(|(frames, stats)| Frames {
+            info: FrameInfo {
+                stats,
+                ..frames.info
+            },
+            ..frames
+        }))
     }
 }

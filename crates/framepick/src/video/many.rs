@@ -6,48 +6,60 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use super::{Video, Watch};
+use super::opener::Opener;
+use super::watch::Watch;
 use crate::control::Observer;
-use crate::convert::Output;
 use crate::error::{Error, ErrorKind, Result};
+use crate::fork::ForkGuard;
 use crate::frames::Frames;
-use crate::options::Options;
-use crate::select::Selection;
+use crate::request::{Output, Selection};
 use crate::source::Source;
-use crate::threads::{ForkGuard, ThreadCap, Workers, receive};
+use crate::threads::{ThreadCap, Workers, receive};
 
 /// Videos in hand for each thread. More than one, so that a slow video does not idle the others.
 const VIDEOS_PER_THREAD: usize = 2;
 
-/// Reads the same selection from each source, and gives the frames or that video's error, in order.
-///
-/// [`Options::threads`] caps the threads of all videos together, and the limits apply to each.
-/// Sources are taken as they are needed, on the thread that iterates.
-pub fn sample_many<I>(
-    sources: I,
-    selection: Selection,
-    output: Output,
-    options: Options,
-) -> SampleMany
-where
-    I: IntoIterator<Item = Source, IntoIter: Send + 'static>,
-{
-    let job = Arc::new(Job {
-        selection,
-        output,
-        options,
-        timeout: None,
-    });
-    SampleMany {
-        sources: Box::new(sources.into_iter().fuse()),
-        job,
-        pool: ForkGuard::empty(),
-        in_hand: 0,
-        watch: Watch::default(),
+impl Opener {
+    /// Reads the same selection from each source, and gives the frames or that video's error, in
+    /// order.
+    ///
+    /// [`Options::threads`](crate::Options::threads) caps the threads of all videos together, and
+    /// the limits apply to each. Sources are taken as they are needed, on the thread that iterates.
+    ///
+    /// ```
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/clip.mp4");
+    /// use framepick::{Opener, Output, Sample};
+    ///
+    /// let results = Opener::default().sample_many([path, "missing.mp4"], Sample::count(4), Output::new());
+    /// assert_eq!(Vec::from_iter(results.map(|frames| frames.is_ok())), [true, false]);
+    /// ```
+    pub fn sample_many<I>(
+        &self,
+        sources: I,
+        selection: impl Into<Selection>,
+        output: Output,
+    ) -> SampleMany
+    where
+        I: IntoIterator<Item: Into<Source> + 'static, IntoIter: Send + 'static>,
+    {
+        let job = Arc::new(Job {
+            selection: selection.into(),
+            output,
+            opener: self.clone(),
+            timeout: Duration::MAX,
+        });
+        SampleMany {
+            sources: Box::new(sources.into_iter().map(Into::into).fuse()),
+            job,
+            pool: ForkGuard::empty(),
+            in_hand: 0,
+            // The time limit is each video's own, and not the wait's.
+            watch: Watch::new(self.observer.clone(), None),
+        }
     }
 }
 
-/// The iterator of [`sample_many`].
+/// The iterator of [`Opener::sample_many`]. It ends after a cancellation.
 pub struct SampleMany {
     sources: Box<dyn Iterator<Item = Source> + Send>,
     job: Arc<Job>,
@@ -61,19 +73,15 @@ pub struct SampleMany {
 struct Job {
     selection: Selection,
     output: Output,
-    options: Options,
-    timeout: Option<Duration>,
+    opener: Opener,
+    timeout: Duration,
 }
 
 impl Job {
-    fn read(&self, source: Source, options: Options) -> Result<Frames> {
-        let (name, mut watch) = (source.name(), Watch::default());
-        watch.allow(self.timeout.unwrap_or(Duration::MAX));
-        let open = |control: &_| Video::open_under(source, options.clone(), control);
-        let opened = watch
-            .run(&options, open)
-            .map_err(|error| error.about(&name))?;
-        let video = Video { watch, ..opened };
+    fn read(&self, source: Source, threads: usize, abandoned: Arc<AtomicBool>) -> Result<Frames> {
+        let options = self.opener.options.threads(threads);
+        let opener = self.opener.clone().options(options).observer(abandoned);
+        let video = opener.open_one(source, None, opener.watch().allowing(self.timeout))?;
         let mut frames = video.read(&self.selection, &self.output)?;
         frames.info.stats = video.stats();
         Ok(frames)
@@ -82,25 +90,16 @@ impl Job {
 
 struct Pool {
     results: VecDeque<Receiver<Result<Frames>>>,
-    abandoned: Arc<Abandoned>,
+    abandoned: Arc<AtomicBool>,
     workers: Workers,
     threads: usize,
     /// More than one when there are fewer videos than threads.
     threads_per_video: usize,
 }
 
-#[derive(Default)]
-struct Abandoned(AtomicBool);
-
-impl Observer for Abandoned {
-    fn interrupted(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-}
-
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.abandoned.0.store(true, Relaxed);
+        self.abandoned.store(true, Relaxed);
     }
 }
 
@@ -109,14 +108,10 @@ impl Pool {
         let (sender, result) = channel();
         self.results.push_back(result);
         let (job, abandoned) = (job.clone(), self.abandoned.clone());
-        let options = Options {
-            threads: Some(self.threads_per_video),
-            observer: Some(abandoned.clone()),
-            ..job.options.clone()
-        };
+        let threads = self.threads_per_video;
         self.workers.submit(move || {
             if !abandoned.interrupted() {
-                let _ = sender.send(job.read(source, options));
+                let _ = sender.send(job.read(source, threads, abandoned));
             }
         });
     }
@@ -126,14 +121,14 @@ impl SampleMany {
     /// Lets each video that is not yet in hand take this long, for opening and reading together.
     #[must_use]
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        Arc::make_mut(&mut self.job).timeout = Some(timeout);
+        Arc::make_mut(&mut self.job).timeout = timeout;
         self
     }
 
-    /// As [`Video::with_observer`]. After a cancellation it goes on with the same video.
+    /// As [`Video::with_observer`](crate::Video::with_observer).
     #[must_use]
     pub fn with_observer(mut self, observer: Arc<dyn Observer>) -> Self {
-        self.watch.observe(observer);
+        self.watch = self.watch.observed_by(observer);
         self
     }
 
@@ -150,7 +145,7 @@ impl SampleMany {
             let Some(first) = self.sources.next() else {
                 return Ok(None);
             };
-            let threads = ThreadCap::new(self.job.options.threads)?.most;
+            let threads = ThreadCap::new(self.job.opener.options.threads)?.most;
             let first: Vec<_> = std::iter::once(first)
                 .chain(self.sources.by_ref().take(threads - 1))
                 .collect();
@@ -181,17 +176,15 @@ impl SampleMany {
             *self.pool.slot() = None;
             return Ok(None);
         };
-        // The time limit is each video's own, and not the wait's.
-        let waiting = Options {
-            observer: self.job.options.observer.clone(),
-            ..Options::default()
-        };
-        let result = self
-            .watch
-            .run(&waiting, |control| receive(oldest, control))?;
+        let result = self.watch.run(|control| receive(oldest, control));
+        if result.is_err() {
+            (self.sources, self.in_hand) = (Box::new(std::iter::empty()), 0);
+            *self.pool.slot() = None;
+            return result.map(|_| None);
+        }
         pool.results.pop_front();
         self.in_hand -= 1;
-        result
+        result?
             .unwrap_or_else(|| {
                 Err(Error::new(
                     ErrorKind::Io,

@@ -1,300 +1,239 @@
 //! Reading frames into memory.
 
-use std::sync::{Arc, Mutex, MutexGuard};
-
 use framepick_ffmpeg::Plane;
 
-use super::Video;
-use super::result::{Memory, New, Request};
-use crate::control::{Control, lock};
-use crate::convert::{Converter, Output, Place, Places, Recipe};
-use crate::decode::{Engine, Ladder, Shown, Stepper, Stop, decode_all};
-use crate::error::{Error, ErrorKind, Result};
-use crate::frames::{FrameInfo, Frames};
-use crate::options::OnDamage;
-use crate::select::{Selection, frame_number};
-use crate::threads::Pool;
+use super::handle::Video;
+use super::joined::Joined;
+use super::parts::across;
+use crate::convert::{Batch, Places, Recipe};
+use crate::error::{Error, Result};
+use crate::file::{Call, File, Mode, Outcome, Target};
+use crate::frames::{ArrayType, FrameInfo, Frames};
+use crate::pixels::Pixels;
+use crate::request::{Output, Selection};
 
-/// Shared by all videos, since setting a conversion up costs as much as doing one.
-static CONVERTERS: Pool<Converter> = Pool::new();
-const MOST_IDLE_CONVERTERS: usize = 64;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
-    Planned,
-    Serial,
-}
-
-/// What is kept of a frame beside its pixels.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Outcome {
-    frame: usize,
-    damaged: bool,
-    ticks: Option<i64>,
-}
-
-/// Where frames go.
-pub(super) struct Target<'a, 'b> {
-    pub recipe: &'a Recipe,
-    pub places: &'a Places<'b>,
-    /// Each frame's position among the places, if they do not simply follow one another.
-    pub positions: Option<&'a [usize]>,
+/// A read that is known to be possible and within the limits.
+struct Request {
+    joined: std::sync::Arc<Joined>,
+    frames: Vec<usize>,
+    batch: Batch,
+    /// One for all frames, or one for each clip.
+    outputs: Vec<Output>,
+    /// Has the shape and the type that every frame must have.
+    outline: Recipe,
+    array: ArrayType,
 }
 
 impl Video {
-    /// The three sizes of one frame, in the order of the layout. With patches: how many there are
-    /// down and across, and the values in each.
-    pub fn frame_shape(&self, output: &Output) -> Result<[usize; 3]> {
-        Ok(self
-            .recipe(&self.engine(), output)
-            .map_err(|error| error.about(self.name()))?
-            .shape())
-    }
-
     /// Reads the selected frames: plans the fewest packets, and decodes them on all threads.
-    pub fn read(&self, selection: &Selection, output: &Output) -> Result<Frames> {
-        self.read_to(selection, output, Way::Planned, New)
+    ///
+    /// ```
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/clip.mp4");
+    /// use framepick::{Clips, Output, Size, Video};
+    ///
+    /// let small = Output::new().size(Size::Exact { height: 8, width: 12 });
+    /// let clips = Video::open(path)?.read(Clips::new([0, 10], 3).stride(2), &small)?;
+    /// assert_eq!(clips.array.shape, [2, 3, 8, 12, 3]);
+    /// assert_eq!(clips.info.indices, [0, 2, 4, 10, 12, 14]);
+    /// # Ok::<(), framepick::Error>(())
+    /// ```
+    pub fn read(&self, selection: impl Into<Selection>, output: &Output) -> Result<Frames> {
+        self.read_new(&selection.into(), output, Mode::Planned)
     }
 
-    /// Like [`read`](Self::read), into memory of exactly the output's size.
+    /// Like [`read`](Self::read), into memory of exactly the size that
+    /// [`array_type`](Self::array_type) gives.
     pub fn read_into(
         &self,
-        selection: &Selection,
+        selection: impl Into<Selection>,
         output: &Output,
         into: &mut [u8],
     ) -> Result<FrameInfo> {
-        self.read_to(selection, output, Way::Planned, into)
+        self.fill(
+            &self.request(&selection.into(), output)?,
+            Mode::Planned,
+            into,
+        )
     }
 
-    /// The same frames as [`read`](Self::read), by one serial decode from the start: the reference.
-    pub fn serial(&self, selection: &Selection, output: &Output) -> Result<Frames> {
-        self.read_to(selection, output, Way::Serial, New)
+    /// The same frames as [`read`](Self::read), by one serial decode of each file from its start.
+    /// This is the reference that every other way of reading equals.
+    pub fn serial(&self, selection: impl Into<Selection>, output: &Output) -> Result<Frames> {
+        self.read_new(&selection.into(), output, Mode::Serial)
     }
 
-    /// Like [`serial`](Self::serial), into memory of exactly the output's size.
+    /// Like [`serial`](Self::serial), into the caller's memory.
     pub fn serial_into(
         &self,
-        selection: &Selection,
+        selection: impl Into<Selection>,
         output: &Output,
         into: &mut [u8],
     ) -> Result<FrameInfo> {
-        self.read_to(selection, output, Way::Serial, into)
+        self.fill(
+            &self.request(&selection.into(), output)?,
+            Mode::Serial,
+            into,
+        )
     }
 
-    /// One frame, for stepping through a video; a negative number counts from the end.
+    /// One frame, for stepping through a video.
     ///
     /// A step forwards continues the open decoder. A step back decodes the frames before it too,
     /// and keeps them within [`Options::cache_bytes`](crate::Options::cache_bytes).
-    pub fn frame(&self, number: i64, output: &Output) -> Result<Frames> {
-        let (mut frames, stats) = self.call(|engine, control| {
-            let recipe = self.recipe(engine, output)?;
-            let request = Request::new(recipe, None, 1, &engine.container.limits)?;
-            let (recipe, shown) = (&request.recipe, self.step(engine, number, control)?);
-            New.fill_from(&request, |places| {
-                let write = |place: &mut Place| convert_to(recipe, &shown, place);
-                let outcome = places.fill(recipe, &[0], write, || control.check())?;
-                Ok(describe(engine, &[outcome]))
-            })
-        })?;
-        frames.info.stats = stats;
-        Ok(frames)
+    pub fn frame(&self, frame: usize, output: &Output) -> Result<Frames> {
+        self.read_new(&[frame].into(), output, Mode::Stepping)
     }
 
     /// One frame's planes as the decoder made them: unpadded, unrotated and unconverted.
-    pub fn planes(&self, number: i64) -> Result<Vec<Plane>> {
-        let planes = self.call(|engine, control| {
-            let picture = self.step(engine, number, control)?.picture;
-            Ok(picture.copy_planes().map_err(Error::from)?)
-        });
-        Ok(planes?.0)
+    pub fn planes(&self, frame: usize) -> Result<Vec<Plane>> {
+        let (part, frame) = self.locate(frame)?;
+        let copy =
+            |file: &File, call: Call| Ok(file.picture(frame, call)?.picture.copy_planes()?);
+        Ok(self
+            .call(|call| self.shared.parts.with(part, call, |file| copy(file, call)))?
+            .0)
     }
 
-    pub(super) fn step(
+    /// The shape and the type that a read would give, without decoding.
+    pub fn array_type(
         &self,
-        engine: &Arc<Engine>,
-        number: i64,
-        control: &Control,
-    ) -> Result<Shown, Stop> {
-        let asked = frame_number(number, engine.table.len())?;
-        let frame = self.with_picture(engine, asked)?;
-        let mut shown = match self.stepper(engine).as_deref_mut() {
-            Some(Some(stepper)) => stepper.get(frame, self.threads, control),
-            _ => Stepper::new(engine, 0).get_alone(frame, self.threads, control),
-        }?;
-        shown.damaged |= frame != asked;
-        Ok(shown)
-    }
-
-    /// Lets go of the decoder and the pictures that stepping keeps, unless they are in use.
-    pub(super) fn forget_steps(&self) {
-        if let Ok(mut kept) = self.shared.stepper.try_lock() {
-            *kept = None;
-        }
-    }
-
-    /// Serves the first of `wanted` by stepping, if the read is part of a loop. Returns how many.
-    fn step_through(
-        &self,
-        engine: &Arc<Engine>,
-        wanted: &[usize],
-        control: &Control,
-        accept: &dyn Fn(Shown) -> Result<()>,
-    ) -> Result<usize, Stop> {
-        match self.stepper(engine).as_deref_mut() {
-            Some(Some(stepper)) => stepper.follow(wanted, self.threads, control, accept),
-            _ => Ok(0),
-        }
-    }
-
-    /// `None` while another thread has it.
-    fn stepper(&self, engine: &Arc<Engine>) -> Option<MutexGuard<'_, Option<Stepper>>> {
-        let mut kept = self.shared.stepper.try_lock().ok()?;
-        kept.take_if(|stepper| !Arc::ptr_eq(&stepper.engine, engine));
-        kept.get_or_insert_with(|| Stepper::new(engine, self.shared.options.cache_bytes));
-        Some(kept)
-    }
-
-    /// The frame itself, or its stand-in if it has no picture.
-    pub(super) fn with_picture(&self, engine: &Engine, frame: usize) -> Result<usize> {
-        let is_lenient = self.shared.options.on_damage == OnDamage::Nearest;
-        let count = engine.table.len();
-        let outwards = (0..if is_lenient { count } else { 1 })
-            .flat_map(|distance| [frame.checked_sub(distance), Some(frame + distance)]);
-        outwards
-            .flatten()
-            .find(|&near| near < count && !engine.is_lost(near))
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::DamagedFrame,
-                    format!("frame {frame} is too damaged to give a picture"),
-                )
-            })
-    }
-
-    pub(super) fn wanted(&self, engine: &Engine, selection: &Selection) -> Result<Vec<usize>> {
-        let frames = selection.resolve(&engine.table, &engine.container.limits)?;
-        frames
-            .into_iter()
-            .map(|frame| self.with_picture(engine, frame))
-            .collect()
-    }
-
-    fn read_to<M: Memory>(
-        &self,
-        selection: &Selection,
+        selection: impl Into<Selection>,
         output: &Output,
-        way: Way,
-        mut memory: M,
-    ) -> Result<M::Filled> {
-        let (filled, stats) = self.call(|engine, control| {
-            needs_numbers(engine, way)?;
-            let (recipe, limits) = (self.recipe(engine, output)?, &engine.container.limits);
-            let frames = selection.resolve(&engine.table, limits)?;
-            let request = Request::new(recipe, Some(selection), frames.len(), limits)?;
-            memory.fill_from(&request, |places| {
-                let target = Target {
-                    recipe: &request.recipe,
-                    places,
-                    positions: None,
-                };
-                Ok(describe(
-                    engine,
-                    &self.fill(engine, &frames, target, way, control)?,
-                ))
+    ) -> Result<ArrayType> {
+        Ok(self.request(&selection.into(), output)?.array)
+    }
+
+    fn read_new(&self, selection: &Selection, output: &Output, mode: Mode) -> Result<Frames> {
+        let request = self.request(selection, output)?;
+        let mut data =
+            Pixels::new(request.array.bytes()).map_err(|error| error.about(self.name()))?;
+        let info = self.fill(&request, mode, &mut data)?;
+        let array = request.array;
+        Ok(Frames { data, array, info })
+    }
+
+    fn request(&self, selection: &Selection, output: &Output) -> Result<Request> {
+        let checked = || {
+            let (joined, outputs) = (self.joined(), outputs_for(selection, output)?);
+            let outline = self.shared.parts.last.outline(&outputs[0])?;
+            let frames = selection.resolve(&*joined, self.limits())?;
+            let batch = match selection {
+                Selection::Clips(clips) => Batch {
+                    clips: Some(clips.starts.len()),
+                    length: clips.length,
+                },
+                _ => Batch::of(frames.len()),
+            };
+            for other in &outputs[1..] {
+                if self.shared.parts.last.outline(other)?.shape() != outline.shape() {
+                    return Err(Error::invalid(
+                        "the crops differ in size, so the clips need one size",
+                    ));
+                }
+            }
+            let array = ArrayType::new(&outline, batch);
+            self.limits().check_output(1, array.bytes())?;
+            Ok(Request {
+                joined,
+                frames,
+                batch,
+                outputs,
+                outline,
+                array,
             })
-        })?;
-        Ok(M::with_stats(filled, stats))
-    }
-
-    /// Converts each distinct frame straight into its first place, and copies it to its others.
-    pub(super) fn fill(
-        &self,
-        engine: &Arc<Engine>,
-        asked: &[usize],
-        target: Target,
-        way: Way,
-        control: &Control,
-    ) -> Result<Vec<Outcome>, Stop> {
-        let Target {
-            recipe,
-            places,
-            positions,
-        } = target;
-        let frames = asked.iter().map(|&frame| self.with_picture(engine, frame));
-        let frames = &frames.collect::<Result<Vec<_>>>()?;
-        let outcomes = Mutex::new(vec![Outcome::default(); frames.len()]);
-        let mut by_frame: Vec<_> = (0..frames.len()).collect();
-        by_frame.sort_by_key(|&at| frames[at]);
-        let accept = |shown: Shown| {
-            let from = |frame| by_frame.partition_point(|&at| frames[at] < frame);
-            let own = &by_frame[from(shown.frame)..from(shown.frame + 1)];
-            let moved = positions.map(|all| Vec::from_iter(own.iter().map(|&at| all[at])));
-            let write = |place: &mut Place| convert_to(recipe, &shown, place);
-            let outcome = places.fill(recipe, moved.as_deref().unwrap_or(own), write, || {
-                control.check()
-            })?;
-            let mut outcomes = lock(&outcomes);
-            for &at in own {
-                outcomes[at] = outcome;
-                outcomes[at].damaged |= asked[at] != shown.frame;
-            }
-            Ok(())
         };
-        let wanted = distinct(frames);
-        match way {
-            Way::Planned => {
-                let stepped = self.step_through(engine, &wanted, control, &accept)?;
-                decode_all(engine, &wanted[stepped..], self.threads, control, &accept)?
+        checked().map_err(|error| error.about(self.name()))
+    }
+
+    /// Reads the files that hold the frames side by side.
+    fn fill(&self, request: &Request, mode: Mode, memory: &mut [u8]) -> Result<FrameInfo> {
+        let (info, stats) = self.call(|call| {
+            let (needed, given) = (request.array.bytes(), memory.len());
+            if given != needed {
+                return Err(Error::invalid(format!(
+                    "the output needs {needed} bytes, not {given}"
+                )));
             }
-            Way::Serial => Ladder::serial(engine.packets()?)?.get_all(&wanted, control, &accept)?,
-        }
-        Ok(std::mem::take(&mut lock(&outcomes)))
+            let places = &Places::of_result(&request.outline, request.batch, memory);
+            let shares = request.joined.split(&request.frames);
+            let outcomes = across(shares.len(), call, |at, call| {
+                let share = &shares[at];
+                self.shared.parts.with(share.part, call, |file| {
+                    let recipe = |output| self.recipe_like(&request.outline, file, output, call);
+                    let recipes = request
+                        .outputs
+                        .iter()
+                        .map(recipe)
+                        .collect::<Result<Vec<_>>>()?;
+                    let target = Target {
+                        places,
+                        positions: &share.positions,
+                        recipe: &|position| {
+                            &recipes[position / request.batch.length % recipes.len()]
+                        },
+                    };
+                    file.fill(&share.frames, &target, mode, call)
+                })
+            })?;
+            let mut rows = vec![(0, Outcome::default()); request.frames.len()];
+            for (share, outcomes) in shares.iter().zip(outcomes) {
+                for (&position, outcome) in share.positions.iter().zip(outcomes) {
+                    rows[position] = (share.part, outcome);
+                }
+            }
+            Ok(request.joined.describe(&rows))
+        })?;
+        Ok(FrameInfo { stats, ..info })
+    }
+
+    /// A file's own recipe, since it may be stored turned, if it gives what the others' give.
+    pub(super) fn recipe_like(
+        &self,
+        outline: &Recipe,
+        file: &File,
+        output: &Output,
+        call: Call,
+    ) -> Result<Recipe> {
+        let own = file.recipe(output, call)?;
+        let difference = match () {
+            () if own.dtype() != outline.dtype() => "depth",
+            () if own.shape() != outline.shape() => "proportions",
+            () => return Ok(own),
+        };
+        let last = &self.shared.parts.last.name;
+        Err(Error::invalid(format!(
+            "its frames differ in {difference} from those of {last}"
+        )))
     }
 }
 
-/// A serial decode counts frames, which an estimate cannot vouch for.
-pub(super) fn needs_numbers(engine: &Engine, way: Way) -> Result<(), Stop> {
-    match way {
-        Way::Serial => engine.packets().map(drop),
-        Way::Planned => Ok(()),
-    }
-}
-
-pub(super) fn distinct(frames: &[usize]) -> Vec<usize> {
-    let mut frames = frames.to_vec();
-    frames.sort_unstable();
-    frames.dedup();
-    frames
-}
-
-pub(super) fn convert(recipe: &Recipe, shown: &Shown, into: &mut [u8]) -> Result<Outcome> {
-    convert_to(recipe, shown, &mut into.into())
-}
-
-fn convert_to(recipe: &Recipe, shown: &Shown, into: &mut Place) -> Result<Outcome> {
-    let mut converter = CONVERTERS.take(|_| true).unwrap_or_default();
-    converter.convert(recipe, &shown.picture, into)?;
-    CONVERTERS.put(converter, MOST_IDLE_CONVERTERS);
-    Ok(Outcome {
-        frame: shown.frame,
-        damaged: shown.damaged,
-        ticks: shown.ticks,
-    })
-}
-
-pub(super) fn describe(engine: &Engine, outcomes: &[Outcome]) -> FrameInfo {
-    let timeline = &engine.table.timeline;
-    let time = |outcome: &Outcome| {
-        timeline.seconds(outcome.ticks.unwrap_or(timeline.ticks[outcome.frame]))
+/// One output for all frames, or one for each clip where clips have crops or flips of their own.
+fn outputs_for(selection: &Selection, output: &Output) -> Result<Vec<Output>> {
+    let Selection::Clips(clips) = selection else {
+        return Ok(vec![output.clone()]);
     };
-    FrameInfo {
-        indices: outcomes.iter().map(|outcome| outcome.frame).collect(),
-        timestamps: outcomes.iter().map(time).collect(),
-        durations: outcomes
-            .iter()
-            .map(|outcome| timeline.duration(outcome.frame))
-            .collect(),
-        damaged: outcomes.iter().map(|outcome| outcome.damaged).collect(),
-        stats: Default::default(),
+    let (count, crops, flips) = (
+        clips.starts.len(),
+        clips.crops.as_ref(),
+        clips.flips.as_ref(),
+    );
+    for (name, given) in [
+        ("crops", crops.map(Vec::len)),
+        ("flips", flips.map(Vec::len)),
+    ] {
+        if let Some(given) = given.filter(|&given| given != count) {
+            return Err(Error::invalid(format!(
+                "there are {count} clips, but {given} {name}"
+            )));
+        }
     }
+    if count == 0 || (crops.is_none() && flips.is_none()) {
+        return Ok(vec![output.clone()]);
+    }
+    let own = |clip: usize| Output {
+        crop: crops.map(|crops| crops[clip]).or(output.crop),
+        flip: flips.map_or(output.flip, |flips| flips[clip]),
+        ..output.clone()
+    };
+    Ok((0..count).map(own).collect())
 }

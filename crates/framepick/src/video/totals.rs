@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use arc_swap::ArcSwap;
 
 use crate::control::{Stats, add_reason};
+use crate::fallback::Fallback;
 
 #[derive(Default)]
 pub(super) struct Totals {
     pictures_decoded: AtomicU64,
     bytes_read: AtomicU64,
-    fallbacks: ArcSwap<Vec<String>>,
+    fallbacks: ArcSwap<Vec<Fallback>>,
 }
 
 impl Totals {
@@ -21,8 +22,8 @@ impl Totals {
         if !stats.fallbacks.is_empty() {
             self.fallbacks.rcu(|known| {
                 let mut all = known.to_vec();
-                for reason in &stats.fallbacks {
-                    add_reason(&mut all, reason.clone());
+                for &reason in &stats.fallbacks {
+                    add_reason(&mut all, reason);
                 }
                 all
             });

@@ -4,18 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::Video;
 use crate::control::{Control, Observer};
 use crate::error::{Error, ErrorKind, Result};
-use crate::options::Options;
 
-/// What a handle adds to the options that its video was opened with.
 #[derive(Clone, Default)]
-pub(crate) struct Watch {
+pub(super) struct Watch {
     observer: Option<Arc<dyn Observer>>,
+    /// Whether the observer is the request's own, and so is asked as each call starts.
+    asks_first: bool,
+    /// For each call.
+    timeout: Option<Duration>,
+    /// Each is for all calls together.
     allowances: Vec<Arc<Allowance>>,
-    /// The call that this handle's calls are part of.
-    outer: Option<Control>,
 }
 
 struct Allowance {
@@ -31,40 +31,36 @@ impl Allowance {
 }
 
 impl Watch {
-    pub(crate) fn within(control: &Control) -> Self {
+    pub(super) fn new(observer: Option<Arc<dyn Observer>>, timeout: Option<Duration>) -> Self {
         Self {
-            outer: Some(control.clone()),
+            observer,
+            timeout,
             ..Self::default()
         }
     }
 
-    pub(crate) fn allow(&mut self, total: Duration) {
+    pub(super) fn allowing(mut self, total: Duration) -> Self {
         let spent_nanos = AtomicU64::new(0);
         self.allowances
             .push(Arc::new(Allowance { total, spent_nanos }));
+        self
     }
 
-    pub(crate) fn observe(&mut self, observer: Arc<dyn Observer>) {
-        self.observer = Some(observer);
+    pub(super) fn observed_by(self, observer: Arc<dyn Observer>) -> Self {
+        Self {
+            observer: Some(observer),
+            asks_first: true,
+            ..self
+        }
     }
 
     /// Runs one public call.
-    pub(crate) fn run<T>(
-        &self,
-        options: &Options,
-        work: impl FnOnce(&Control) -> Result<T>,
-    ) -> Result<T> {
-        if let Some(control) = &self.outer {
-            return work(control);
-        }
+    pub(super) fn run<T>(&self, work: impl FnOnce(&Control) -> Result<T>) -> Result<T> {
         let started = Instant::now();
         let left = self.allowances.iter().map(|allowance| allowance.left());
-        let control = Control::new(
-            self.observer.clone().or_else(|| options.observer.clone()),
-            left.chain(options.limits.timeout).min(),
-        );
+        let control = Control::new(self.observer.clone(), left.chain(self.timeout).min());
         // The control first asks after a while, which a loop of quick calls would never reach.
-        if self.observer.as_ref().is_some_and(|own| own.interrupted()) {
+        if self.asks_first && self.observer.as_ref().is_some_and(|own| own.interrupted()) {
             control.cancel();
         }
         let outcome = control.check().and_then(|()| work(&control));
@@ -88,41 +84,5 @@ impl Watch {
 impl Observer for AtomicBool {
     fn interrupted(&self) -> bool {
         self.load(Relaxed)
-    }
-}
-
-impl Video {
-    /// The same video for one request, whose calls and iterators may together take this long, and
-    /// then fail with [`ErrorKind::Timeout`]. The time between calls does not count, and
-    /// [`Limits::timeout`](crate::Limits::timeout) still holds for each.
-    #[must_use]
-    pub fn with_timeout(&self, timeout: Duration) -> Self {
-        let mut video = self.clone();
-        video.watch.allow(timeout);
-        video
-    }
-
-    /// The same video under another observer, which is also asked as each call starts. An
-    /// `AtomicBool` is one: setting it ends calls with [`ErrorKind::Cancelled`].
-    ///
-    /// ```no_run
-    /// # use std::sync::{Arc, atomic::AtomicBool};
-    /// # let video = framepick::Video::open("talk.mp4")?;
-    /// let hung_up = Arc::new(AtomicBool::new(false));
-    /// let request = video.with_observer(hung_up.clone());
-    /// request.read(&framepick::Sample::count(8).into(), &Default::default())?;
-    /// # Ok::<(), framepick::Error>(())
-    /// ```
-    #[must_use]
-    pub fn with_observer(&self, observer: Arc<dyn Observer>) -> Self {
-        let mut video = self.clone();
-        video.watch.observe(observer);
-        video
-    }
-
-    pub(crate) fn watched<T>(&self, work: impl FnOnce(&Control) -> Result<T>) -> Result<T> {
-        self.watch
-            .run(&self.shared.options, work)
-            .map_err(|error| error.about(self.name()))
     }
 }

@@ -1,7 +1,9 @@
 use std::fs::{self, File};
 use std::io::Cursor;
 
-use framepick::{ErrorKind, Index, IndexKind, IndexSource, Options, Output, Seek, Source, Video};
+use framepick::{
+    ErrorKind, Index, IndexKind, IndexSource, Opener, Options, Output, Seek, Source, Video,
+};
 
 use crate::support::*;
 
@@ -16,9 +18,9 @@ fn every_kind_of_source_gives_the_same_video() {
         Source::reader(Cursor::new(MP4.clone())),
         Source::stream(Cursor::new(MP4.clone())),
     ] {
-        let video = Video::open_with(source, Options::default()).unwrap();
+        let video = Opener::default().open(source).unwrap();
         assert_eq!(video.metadata(), open(&MP4).metadata());
-        assert_eq!(numbers(video.frame(-1, &Output::default())), [49]);
+        assert_eq!(numbers(video.frame(49, &Output::default())), [49]);
     }
 }
 
@@ -34,28 +36,31 @@ fn a_video_describes_itself() {
 
 #[test]
 fn a_saved_index_spares_the_work_and_fits_only_its_video() {
-    let verified = open_with(&MKV, |options| options.seek = Seek::Verified).unwrap();
+    let verified = open_with(&MKV, Options::new().seek(Seek::Verified)).unwrap();
     let index = Index::from_bytes(&verified.index().unwrap().to_bytes()).unwrap();
     assert_eq!((index.kind(), index.len()), (IndexKind::Decoded, 50));
-    let with_index = |options: &mut Options| {
-        options.seek = Seek::Verified;
-        options.index = Some(IndexSource::Loaded(index.clone()));
+    let with_index = |bytes: &[u8]| {
+        let opener = Opener::new(Options::new().seek(Seek::Verified));
+        opener.open_indexed(
+            Source::bytes(bytes.to_vec()),
+            IndexSource::Loaded(index.clone()),
+        )
     };
-    let again = open_with(&MKV, with_index).unwrap();
+    let again = with_index(&MKV).unwrap();
     assert_eq!(again.stats().pictures_decoded, 0);
-    assert_eq!(kind(open_with(&MP4, with_index)), ErrorKind::StaleIndex);
+    assert_eq!(kind(with_index(&MP4)), ErrorKind::StaleIndex);
 }
 
 #[test]
 fn failures_have_a_kind_and_name_their_source() {
     assert_eq!(kind(Video::open("missing.mp4")), ErrorKind::NotFound);
-    let error = open_with(b"not a video", |_| ()).unwrap_err();
+    let error = open_with(b"not a video", Options::new()).unwrap_err();
     assert_eq!(
         (error.kind(), error.subject()),
         (ErrorKind::Format, Some("clip"))
     );
-    let few = open_with(&MP4, |options| options.limits.max_frames = 49);
+    let few = open_with(&MP4, at_most(49));
     assert_eq!(kind(few), ErrorKind::Limit);
-    let idle = open_with(&MP4, |options| options.threads = Some(0));
+    let idle = open_with(&MP4, Options::new().threads(0));
     assert_eq!(kind(idle), ErrorKind::InvalidArgument);
 }

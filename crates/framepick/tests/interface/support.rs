@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use framepick::{ErrorKind, Frames, Options, Result, Selection, Source, Video};
+use framepick::{ErrorKind, Frames, Limits, Opener, Options, Result, Source, Video};
 
 /// Frames 0 to 49 at 30 a second, with a keyframe every 10.
 pub static MP4: LazyLock<Vec<u8>> = LazyLock::new(|| encoded("a.mp4", 0..50, ""));
@@ -34,25 +34,25 @@ pub fn encoded(name: &str, frames: Range<usize>, more: &str) -> Vec<u8> {
     std::fs::read(folder.path().join(name)).unwrap()
 }
 
-pub fn open_with(bytes: &[u8], change: impl FnOnce(&mut Options)) -> Result<Video> {
-    let mut options = Options::default();
-    change(&mut options);
-    Video::open_with(Source::bytes(bytes.to_vec()).named("clip"), options)
+pub fn open_with(bytes: &[u8], options: Options) -> Result<Video> {
+    Opener::new(options).open(Source::bytes(bytes.to_vec()).named("clip"))
 }
 
 pub fn open(bytes: &[u8]) -> Video {
-    open_with(bytes, |_| ()).unwrap()
+    open_with(bytes, Options::new()).unwrap()
 }
 
-pub fn listed(numbers: &[i64]) -> Selection {
-    Selection::Frames(numbers.to_vec())
+pub fn at_most(frames: u64) -> Options {
+    let mut limits = Limits::default();
+    limits.max_frames = frames;
+    Options::new().limits(limits)
 }
 
 /// The numbers that the pictures show, which must be those that come with them.
 pub fn numbers(frames: Result<Frames>) -> Vec<usize> {
     let frames = frames.unwrap();
     let shown = |at| (f64::from(frames.frame(at)[0]) * 219.0 / 255.0 / 4.0).round() as usize;
-    let shown: Vec<_> = (0..frames.shape[0]).map(shown).collect();
+    let shown: Vec<_> = (0..frames.info.indices.len()).map(shown).collect();
     assert_eq!(shown, frames.info.indices);
     shown
 }

@@ -2,20 +2,33 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use framepick::{ErrorKind, Options, Output, Source, sample_many};
+use framepick::{ErrorKind, Opener, Output, Source};
 
 use crate::support::*;
 
 #[test]
-fn a_flag_cancels_an_iterator_which_then_goes_on() {
+fn a_flag_cancels_an_iterator_which_then_ends() {
     let flag = Arc::new(AtomicBool::new(false));
     let video = open(&MP4).with_observer(flag.clone());
-    let mut frames = video.iter(&listed(&[4, 5]), &Output::default()).unwrap();
+    let mut frames = video.iter([4, 5], &Output::default()).unwrap();
     assert_eq!(numbers(frames.next().unwrap()), [4]);
     flag.store(true, Relaxed);
     assert_eq!(kind(frames.next().unwrap()), ErrorKind::Cancelled);
-    flag.store(false, Relaxed);
-    assert_eq!(numbers(frames.next().unwrap()), [5]);
+    assert!(frames.next().is_none());
+    let many = Opener::default().sample_many(["a", "b"], [0], Output::new());
+    assert_eq!(
+        Vec::from_iter(many.with_observer(flag).map(kind)),
+        [ErrorKind::Cancelled]
+    );
+}
+
+#[test]
+fn an_iterator_ends_after_its_timeout() {
+    let video = open(&MP4).with_timeout(Duration::from_millis(300));
+    let mut frames = video.iter(.., &Output::new()).unwrap();
+    while video.serial(.., &Output::new()).is_ok() {}
+    assert_eq!(kind(frames.next().unwrap()), ErrorKind::Timeout);
+    assert!(frames.next().is_none());
 }
 
 #[test]
@@ -30,7 +43,7 @@ fn a_timeout_belongs_to_its_handle() {
 fn many_videos_answer_in_order_each_under_the_timeout() {
     let kinds = |timeout| {
         let sources = [MP4.clone(), b"junk".to_vec(), MKV.clone()].map(Source::bytes);
-        let many = sample_many(sources, listed(&[7]), Output::default(), Options::default());
+        let many = Opener::default().sample_many(sources, [7], Output::default());
         Vec::from_iter(
             many.with_timeout(timeout)
                 .map(|one| Some(one.err()?.kind())),

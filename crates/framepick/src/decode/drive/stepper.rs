@@ -19,6 +19,8 @@ const LOOP: usize = 2;
 /// Until a step goes backwards, old pictures are unlikely to be wanted, and keeping them would make
 /// the decoder allocate for every new one.
 const KEPT_GOING_FORWARDS: usize = 4;
+/// About as many pictures as a decoder holds for itself.
+const IN_A_DECODER: usize = 8;
 
 pub(crate) struct Stepper {
     pub engine: Arc<Engine>,
@@ -27,6 +29,8 @@ pub(crate) struct Stepper {
     last: Option<usize>,
     /// How many reads in a row have gone on from the one before.
     streak: usize,
+    /// Whether the last frame was no step from the one before it.
+    has_jumped: bool,
 }
 
 enum Cursor {
@@ -91,9 +95,35 @@ impl Stepper {
                 Route::ByTime => Cursor::ByTime(Box::new(Seeker::new(engine))),
             },
             streak: 0,
+            has_jumped: false,
             cache,
             last: None,
         }
+    }
+
+    /// The memory that its pictures and its decoder take.
+    pub(crate) fn bytes(&self) -> usize {
+        self.cache.bytes + IN_A_DECODER * self.cache.picture_bytes
+    }
+
+    /// The most that `bytes` can be after a step to `frame`.
+    pub(crate) fn bytes_after(&self, frame: usize) -> usize {
+        let filled = match self.goes_back_to(frame) && !self.cache.pictures.contains_key(&frame) {
+            true => frame - self.engine.table.keyframe_for(frame) + 1,
+            false => 0,
+        };
+        self.bytes()
+            .saturating_add(filled.saturating_mul(self.cache.picture_bytes))
+    }
+
+    pub(crate) fn drop_pictures(&mut self) {
+        (self.cache.pictures, self.cache.bytes) = Default::default();
+        self.cache.most = KEPT_GOING_FORWARDS;
+    }
+
+    fn goes_back_to(&self, frame: usize) -> bool {
+        self.last
+            .is_some_and(|last| frame < last && last - frame <= STEP)
     }
 
     /// Takes note of a read of these ascending frames. If it is part of a loop, steps through those
@@ -138,7 +168,7 @@ impl Stepper {
         threads: ThreadCap,
         control: &Control,
     ) -> Result<Shown, Stop> {
-        let last = self.last.replace(frame);
+        let (goes_back, last) = (self.goes_back_to(frame), self.last.replace(frame));
         if let Some(shown) = self.cache.pictures.get(&frame) {
             return Ok(shown.clone());
         }
@@ -146,11 +176,14 @@ impl Stepper {
         let is_step = |last: usize| {
             last.abs_diff(frame) <= STEP || table.keyframe_for(last) == table.keyframe_for(frame)
         };
-        let goes_forwards = last.map_or(frame == 0, |last| last <= frame && is_step(last));
+        let goes_on = last.is_some_and(|last| last <= frame && is_step(last));
+        // A frame that is decoded alone comes sooner, but leaves no decoder for a step to go on
+        // from. That suits a caller who keeps jumping, and the last frame of a group.
+        let ends_group = frame + 1 == table.len() || table.keyframe_for(frame + 1) > frame;
+        let keeps_jumping = std::mem::replace(&mut self.has_jumped, !goes_on && !goes_back);
+        let goes_forwards = goes_on || !(keeps_jumping || ends_group);
         let shown = match &mut self.cursor {
-            _ if last.is_some_and(|last| frame < last && last - frame <= STEP) => {
-                self.fill_backwards(frame, threads, control)?
-            }
+            _ if goes_back => self.fill_backwards(frame, threads, control)?,
             Cursor::ByTime(seeker) => seeker.get(frame, control)?,
             Cursor::ByPacket(ladder) if goes_forwards || ladder.is_on_the_way_to(frame) => {
                 ladder.step_to(frame, control, |shown| self.cache.insert(shown, frame))?

@@ -1,32 +1,34 @@
-//! The files' frames and times, end to end. Pure.
+//! The files' frames and times, end to end.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::file::{File, Metadata, Outcome};
 use crate::frames::FrameInfo;
-use crate::index::{Index, Table, Timeline};
+use crate::index::{Table, Timeline};
 use crate::request::Limits;
 use crate::select::{Footage, common_divisor};
-use crate::video::{Metadata, Video};
 
 const MOST_NAMED: usize = 5;
 
-/// What is known of a file while it is closed.
+/// What is known of a file, also while it is closed.
 #[derive(Clone)]
-pub(super) struct Part {
+pub(crate) struct Part {
     pub name: String,
-    pub index: Index,
+    table: Arc<Table>,
     metadata: Metadata,
 }
 
 impl Part {
-    pub(super) fn of(video: &Video) -> Result<Self> {
-        Ok(Self {
-            name: video.name().to_owned(),
-            index: video.index()?,
-            metadata: video.metadata(),
-        })
+    pub(super) fn of(file: &File) -> Self {
+        let engine = file.engine();
+        Self {
+            name: file.name.clone(),
+            table: engine.table.clone(),
+            metadata: file.metadata(&engine),
+        }
     }
 
     fn size(&self) -> (usize, usize) {
@@ -34,44 +36,68 @@ impl Part {
     }
 }
 
-pub(super) struct Joined {
+pub(crate) struct Joined {
     pub parts: Vec<Part>,
     pub metadata: Metadata,
-    timeline: Timeline,
+    /// `None` for a single part, whose own times serve.
+    timeline: Option<Timeline>,
     /// Where each part begins.
     first_frames: Vec<usize>,
     first_packets: Vec<usize>,
 }
 
+/// The frames of a request that one part holds.
+#[derive(Default)]
+pub(super) struct Share {
+    pub part: usize,
+    /// By the part's own numbers.
+    pub frames: Vec<usize>,
+    /// Where each stands in the request.
+    pub positions: Vec<usize>,
+}
+
 impl Joined {
-    pub(super) fn new(parts: Vec<Part>, limits: &Limits) -> Result<Self> {
+    pub(super) fn checked(parts: Vec<Part>, limits: &Limits) -> Result<Self> {
         check_sizes(&parts)?;
-        let tables = || parts.iter().map(|part| &part.index.table);
-        limits.check_frames(tables().map(|table| table.len() as u64).sum())?;
-        let (timeline, first) = (join_times(&parts), &parts[0].metadata);
-        let (count, duration) = (timeline.ticks.len(), timeline.seconds(timeline.end));
-        let has_one_rate = parts.iter().all(|part| part.metadata.fps == first.fps);
-        let metadata = Metadata {
-            num_frames: count,
-            duration,
-            fps: if has_one_rate {
-                first.fps
-            } else {
-                count as f64 / duration
-            },
-            time_base: timeline.time_base,
-            bit_rate: None,
-            header_num_frames: None,
-            header_duration: None,
-            ..first.clone()
-        };
-        Ok(Self {
-            first_frames: running_sums(tables().map(|table| table.len())),
-            first_packets: running_sums(tables().map(|table| table.packet_count())),
+        limits.check_frames(parts.iter().map(|part| part.table.len() as u64).sum())?;
+        Ok(Self::new(parts))
+    }
+
+    fn new(parts: Vec<Part>) -> Self {
+        let mut metadata = parts[0].metadata.clone();
+        let timeline = (parts.len() > 1).then(|| join_times(&parts));
+        if let Some(timeline) = &timeline {
+            let (count, duration) = (timeline.ticks.len(), timeline.seconds(timeline.end));
+            let has_one_rate = parts.iter().all(|part| part.metadata.fps == metadata.fps);
+            metadata = Metadata {
+                num_frames: count,
+                duration,
+                fps: if has_one_rate {
+                    metadata.fps
+                } else {
+                    count as f64 / duration
+                },
+                time_base: timeline.time_base,
+                bit_rate: None,
+                header_num_frames: None,
+                header_duration: None,
+                ..metadata
+            };
+        }
+        Self {
+            first_frames: running_sums(parts.iter().map(|part| part.table.len())),
+            first_packets: running_sums(parts.iter().map(|part| part.table.packet_count())),
             parts,
             metadata,
             timeline,
-        })
+        }
+    }
+
+    /// The same with the last file as it is now, unless that has not changed.
+    pub(super) fn following(&self, last: &File) -> Option<Self> {
+        let (known, earlier) = self.parts.split_last()?;
+        (!Arc::ptr_eq(&known.table, &last.engine().table))
+            .then(|| Self::new([earlier, &[Part::of(last)]].concat()))
     }
 
     /// The part that holds a frame, and the frame's number in it.
@@ -79,37 +105,50 @@ impl Joined {
         within(&self.first_frames, frame)
     }
 
-    /// The bytes of the one file that may grow.
-    pub(super) fn size(&self) -> u64 {
-        self.parts[self.parts.len() - 1].index.fingerprint.size
+    /// A part's first frame and first packet.
+    pub(super) fn start_of(&self, part: usize) -> (usize, usize) {
+        (self.first_frames[part], self.first_packets[part])
     }
 
-    pub(super) fn has_frames_of(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.timeline == other.timeline
-    }
-
-    /// Puts what a part says of its frames in terms of the whole.
-    pub(super) fn translate(&self, part: usize, info: &mut FrameInfo) {
-        let own = self.table(part).timeline();
-        for (at, frame) in info.indices.iter_mut().enumerate() {
-            // The call starts again if the part has more frames than were known.
-            let local = (*frame).min(own.ticks.len() - 1);
-            *frame = self.first_frames[part] + local;
-            // The two times differ where the index is an estimate.
-            info.timestamps[at] =
-                self.timeline.time(*frame) + (info.timestamps[at] - own.time(local));
-            info.durations[at] = self.timeline.duration(*frame);
+    pub(super) fn split(&self, frames: &[usize]) -> Vec<Share> {
+        let mut shares = BTreeMap::<usize, Share>::new();
+        for (position, &frame) in frames.iter().enumerate() {
+            let (part, frame) = self.locate(frame);
+            let share = shares.entry(part).or_default();
+            share.part = part;
+            share.frames.push(frame);
+            share.positions.push(position);
         }
+        shares.into_values().collect()
+    }
+
+    /// Puts what the numbered parts say of their frames in terms of the whole.
+    pub(super) fn describe(&self, outcomes: &[(usize, Outcome)]) -> FrameInfo {
+        let (timeline, mut info) = (self.timeline(), FrameInfo::default());
+        for &(part, outcome) in outcomes {
+            let own = self.table(part).timeline();
+            // A stand-in can be a frame that a refresh has added since.
+            let local = outcome.frame.min(own.ticks.len() - 1);
+            let frame = self.first_frames[part] + local;
+            let shift = timeline.time(frame) - own.time(local);
+            let true_time = outcome.ticks.map(|ticks| own.seconds(ticks) + shift);
+            info.indices.push(frame);
+            info.timestamps
+                .push(true_time.unwrap_or(timeline.time(frame)));
+            info.durations.push(timeline.duration(frame));
+            info.damaged.push(outcome.damaged);
+        }
+        info
     }
 
     fn table(&self, part: usize) -> &Arc<Table> {
-        &self.parts[part].index.table
+        &self.parts[part].table
     }
 }
 
 impl Footage for Joined {
     fn timeline(&self) -> &Timeline {
-        &self.timeline
+        self.timeline.as_ref().unwrap_or(self.table(0).timeline())
     }
 
     fn claimed_rate(&self) -> Option<(u32, u32)> {
@@ -202,7 +241,7 @@ fn join_times(parts: &[Part]) -> Timeline {
     let to_ticks = |seconds: f64| (seconds * per_second).round() as i64;
     let (mut ticks, mut elapsed) = (Vec::new(), 0.0);
     for part in parts {
-        let own = part.index.table.timeline();
+        let own = part.table.timeline();
         let start = to_ticks(elapsed).max(ticks.last().copied().unwrap_or(0));
         let moved = |frame| start.saturating_add(to_ticks(own.time(frame)));
         ticks.extend((0..own.ticks.len()).map(moved));

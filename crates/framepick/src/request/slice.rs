@@ -1,6 +1,7 @@
 //! Python's slices.
 
 use std::num::NonZeroI64;
+use std::ops::Range;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
@@ -30,10 +31,6 @@ impl Slice {
         Ok(Self { start, stop, step })
     }
 
-    pub(crate) fn ascends(self) -> bool {
-        self.step.is_none_or(NonZeroI64::is_positive)
-    }
-
     /// The frames that it takes from a video of `len` frames.
     pub fn numbers(self, len: usize) -> impl ExactSizeIterator<Item = usize> {
         let (len, step) = (len as i64, self.step.map_or(1, NonZeroI64::get));
@@ -46,6 +43,17 @@ impl Slice {
         let span = (self.stop.map_or(past, bound) - start) * step.signum();
         let count = (span.max(0) as u64).div_ceil(step.unsigned_abs());
         (0..count as usize).map(move |nth| (start + nth as i64 * step) as usize)
+    }
+}
+
+impl From<Range<usize>> for Slice {
+    fn from(range: Range<usize>) -> Self {
+        let end = |number: usize| Some(number.try_into().unwrap_or(i64::MAX));
+        Self {
+            start: end(range.start),
+            stop: end(range.end),
+            step: None,
+        }
     }
 }
 

@@ -5,61 +5,60 @@ use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
-use super::appearance::Appearance;
-use super::{Shared, Video, Watch};
-use crate::container::Container;
+use super::state::{Caches, Call, File};
+use super::steppers::StepperSlot;
+use crate::container::{Aperture, Container};
 use crate::control::Control;
 use crate::decode::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Fingerprint, Index, IndexKind, build};
-use crate::options::{IndexSource, Options};
-use crate::request::Limits;
-use crate::request::Seek;
+use crate::request::{GeometryMode, Limits, Options, Seek};
 use crate::source::Source;
-use crate::threads::ThreadCap;
 
-impl Video {
-    /// Opens a file with the default options.
-    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
-        Self::open_with(Source::path(path), Options::default())
-    }
+/// An index made earlier.
+#[derive(Clone, Debug)]
+pub enum IndexSource {
+    /// One in memory.
+    Loaded(Index),
+    /// The path of a saved one, which is written if it is missing.
+    File(PathBuf),
+}
 
-    /// Opens any source, and indexes it.
-    pub fn open_with(source: Source, options: Options) -> Result<Self> {
-        let control = Control::new(options.observer.clone(), options.limits.timeout);
-        Self::open_under(source, options, &control)
-    }
-
-    pub(super) fn open_under(
+impl File {
+    pub(crate) fn open(
         source: Source,
-        mut options: Options,
-        control: &Control,
+        index: Option<IndexSource>,
+        options: Options,
+        caches: &Caches,
+        call: Call,
     ) -> Result<Self> {
         let name = source.name();
-        let threads = ThreadCap::new(options.threads)?;
-        let given = options.index.take();
-        let (engine, fingerprint) =
-            open(source, given, &options, threads, control).map_err(|error| error.about(&name))?;
-        let appearance = Appearance::read(&engine, options.geometry, control)
-            .map_err(|error| error.about(&name))?;
-        let shared = Shared {
-            appearance,
+        let (engine, fingerprint, aperture) =
+            open(source, index, &options, call).map_err(|error| error.about(&name))?;
+        Ok(Self {
             name,
             options,
+            aperture,
             engine: ArcSwap::from_pointee(engine),
+            indexing: Default::default(),
+            stepper: StepperSlot::new(caches.steppers.clone()),
             fingerprint: ArcSwapOption::from_pointee(fingerprint),
-            indexing_process: Default::default(),
-            stepper: Default::default(),
+            peak_light: Default::default(),
             sound: Default::default(),
+        })
+    }
+
+    /// The first call reads a few pieces of the file, to tie the index to them.
+    pub(crate) fn index(&self, control: &Control) -> Result<Index> {
+        let engine = self.engine();
+        let fingerprint = match self.fingerprint.load_full() {
+            // A refresh makes the file another.
+            Some(known) if known.size == engine.container.bytes.len() => *known,
+            _ => Fingerprint::of(&*engine.container.bytes, control)?,
         };
-        let video = Self {
-            shared: Arc::new(shared),
-            threads,
-            watch: Watch::default(),
-            totals: Arc::default(),
-        };
-        video.record(control);
-        Ok(video)
+        self.fingerprint.store(Some(Arc::new(fingerprint)));
+        let table = engine.table.clone();
+        Ok(Index { table, fingerprint })
     }
 }
 
@@ -67,9 +66,12 @@ fn open(
     source: Source,
     given: Option<IndexSource>,
     options: &Options,
-    threads: ThreadCap,
-    control: &Control,
-) -> Result<(Engine, Option<Fingerprint>)> {
+    Call { threads, control }: Call,
+) -> Result<(Engine, Option<Fingerprint>, Aperture)> {
+    let aperture_of = |container: &Container| match options.geometry {
+        GeometryMode::Stored => Ok(Aperture::default()),
+        _ => container.aperture(control),
+    };
     let bytes = source.open(options.limits.max_spool_bytes, control)?;
     let fingerprint = given
         .as_ref()
@@ -87,17 +89,19 @@ fn open(
         .as_ref()
         .map(|index| index.table.stream)
         .or(options.stream);
-    let (container, table, path) = match saved.filter(|index| suffices(index.kind(), options.seek))
+    let (aperture, container, table, path) = match saved
+        .filter(|index| suffices(index.kind(), options.seek))
     {
         Some(Index { table, .. }) => {
             let container = Container::open_indexed(bytes, table.stream, options.limits, control)?;
-            (Arc::new(container), table, None)
+            (aperture_of(&container)?, Arc::new(container), table, None)
         }
         None => {
             let (container, opening) = Container::open(bytes, stream, options.limits, control)?;
-            let container = Arc::new(container);
+            // Before indexing, which lets go of the header.
+            let (aperture, container) = (aperture_of(&container)?, Arc::new(container));
             let table = build(&container, opening, options.seek, threads, control)?;
-            (container, Arc::new(table), path)
+            (aperture, container, Arc::new(table), path)
         }
     };
     options.limits.check_frames(table.len() as u64)?;
@@ -112,7 +116,7 @@ fn open(
         }
         .save(path)?;
     }
-    Ok((Engine::new(container, table), fingerprint))
+    Ok((Engine::new(container, table), fingerprint, aperture))
 }
 
 fn load_if_present(path: &Path, limits: Limits) -> Result<Option<Index>> {

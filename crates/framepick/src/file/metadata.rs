@@ -1,7 +1,8 @@
 //! What a video is.
 
 use super::appearance::color;
-use crate::convert::{Geometry, Hdr};
+use super::state::File;
+use crate::convert::Hdr;
 use crate::decode::Engine;
 
 /// Facts about a video, as of its frame 0.
@@ -60,8 +61,9 @@ pub struct Metadata {
     pub hdr: Option<String>,
 }
 
-impl Metadata {
-    pub(super) fn of(engine: &Engine, geometry: Geometry) -> Self {
+impl File {
+    pub(crate) fn metadata(&self, engine: &Engine) -> Metadata {
+        let geometry = self.geometry(engine);
         let (container, table) = (&engine.container, &engine.table);
         let (stream, description, timeline) =
             (&container.stream, &table.description, &table.timeline);
@@ -96,7 +98,7 @@ impl Metadata {
         // A coarse clock rounds the duration, so the header's rate is better where it fits.
         let fits =
             |fps: &f64| (count / fps - duration).abs() <= timeline.seconds(2).min(0.25 / fps);
-        Self {
+        Metadata {
             width,
             height,
             num_frames: table.len(),

@@ -5,19 +5,22 @@ use std::sync::Mutex;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Video;
 use super::read::{convert, distinct};
+use super::state::{Call, File};
 use crate::control::{Stage, lock};
-use crate::convert::{Output, Recipe};
+use crate::convert::Recipe;
 use crate::decode::{Engine, Ladder, Shown, Stepper, decode_all};
 use crate::error::Result;
+use crate::fallback::Fallback;
 use crate::pixels::Pixels;
+use crate::request::Output;
 
 /// How many frames are also asked for alone.
 const LONE_FRAMES: usize = 24;
 
-/// The outcome of [`Video::verify`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The outcome of [`Video::verify`](crate::Video::verify).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Verification {
     /// The frames in the video.
@@ -29,16 +32,15 @@ pub struct Verification {
     /// The frames that are concealed or have no picture.
     pub damaged: Vec<usize>,
     /// The fallbacks taken.
-    pub fallbacks: Vec<String>,
+    pub fallbacks: Vec<Fallback>,
 }
 
-impl Video {
-    /// Decodes the video serially, then by many planned requests, and compares both the planes and
-    /// the RGB made from them.
-    pub fn verify(&self) -> Result<Verification> {
-        let (verification, stats) = self.call(|engine, control| {
+impl File {
+    pub(crate) fn verify(&self, call: Call) -> Result<Verification> {
+        let (recipe, Call { threads, control }) = (self.recipe(&Output::new(), call)?, call);
+        self.retrying(call, |engine| {
             let mut serial = Ladder::serial(engine.packets()?)?;
-            let (table, recipe) = (&engine.table, self.recipe(engine, &Output::default())?);
+            let table = &engine.table;
             let mut damaged: Vec<_> = (0..table.len())
                 .filter(|&frame| engine.is_lost(frame))
                 .collect();
@@ -65,16 +67,16 @@ impl Video {
             };
             let requests = requests(engine);
             for wanted in &requests {
-                decode_all(engine, wanted, self.threads, control, &compare)?;
+                decode_all(engine, wanted, threads, control, &compare)?;
             }
-            let mut stepper = Stepper::new(engine, self.shared.options.cache_bytes);
+            let mut stepper = Stepper::new(engine, self.stepper.all.budget);
             let middle = table.len() / 2..table.len().min(table.len() / 2 + 8);
             for frame in middle
                 .clone()
                 .chain(middle.rev())
                 .filter(|&frame| !engine.is_lost(frame))
             {
-                compare(stepper.get(frame, self.threads, control)?)?;
+                compare(stepper.get(frame, threads, control)?)?;
             }
             let mismatches = lock(&mismatches).iter().copied().collect();
             Ok(Verification {
@@ -84,10 +86,6 @@ impl Video {
                 damaged,
                 fallbacks: Vec::new(),
             })
-        })?;
-        Ok(Verification {
-            fallbacks: stats.fallbacks,
-            ..verification
         })
     }
 }
@@ -119,7 +117,7 @@ fn requests(engine: &Engine) -> Vec<Vec<usize>> {
 fn hash(recipe: &Recipe, shown: &Shown) -> Result<u64> {
     let mut hasher = Xxh3::new();
     let mut pixels = Pixels::new(recipe.frame_bytes())?;
-    convert(recipe, shown, &mut pixels)?;
+    convert(recipe, shown, &mut (&mut *pixels).into())?;
     hasher.update(&pixels);
     shown
         .picture

@@ -4,18 +4,18 @@
 //! code called from Rust aborts the process, so such calls have to be over by then.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
-use std::{io, process, thread};
+use std::{io, thread};
 
+use framepick::host::Counter;
 use pyo3::prelude::*;
 
 /// A read that takes longer is stuck, and so unlikely to want the GIL in the moment that is left.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 static CLOSED: AtomicBool = AtomicBool::new(false);
-/// A process id above a count of calls, so that a forked child does not wait for its parent's.
-static CALLS: AtomicU64 = AtomicU64::new(0);
+static CALLS: Counter = Counter::new();
 
 thread_local! {
     static IS_EXITING_THREAD: Cell<bool> = const { Cell::new(false) };
@@ -26,9 +26,9 @@ pub fn enter<T>(code: impl FnOnce(Python<'_>) -> T) -> Option<T> {
     if IS_EXITING_THREAD.get() {
         return Python::try_attach(code);
     }
-    count(1);
+    CALLS.update(|calls| calls + 1);
     let result = (!CLOSED.load(SeqCst)).then(|| Python::try_attach(code));
-    count(-1);
+    CALLS.update(|calls| calls.saturating_sub(1));
     result.flatten()
 }
 
@@ -46,21 +46,8 @@ pub fn close(py: Python<'_>) {
     CLOSED.store(true, SeqCst);
     let started = Instant::now();
     py.detach(|| {
-        while own_calls(CALLS.load(SeqCst)) > 0 && started.elapsed() < LONGEST_WAIT {
+        while CALLS.update(|calls| calls) > 0 && started.elapsed() < LONGEST_WAIT {
             thread::sleep(Duration::from_millis(1));
         }
     });
-}
-
-fn count(change: i32) {
-    let changed = |packed| {
-        let calls = own_calls(packed).saturating_add_signed(change);
-        Some(u64::from(process::id()) << 32 | u64::from(calls))
-    };
-    let _ = CALLS.fetch_update(SeqCst, SeqCst, changed);
-}
-
-fn own_calls(packed: u64) -> u32 {
-    let is_own = packed >> 32 == u64::from(process::id());
-    if is_own { packed as u32 } else { 0 }
 }

@@ -1,16 +1,17 @@
 //! The plan for a request, as callers see it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use framepick_bitstream::{Keep, Verdict};
 
-use super::Video;
 use super::read::distinct;
+use super::state::{Call, File};
 use crate::container::PacketNo;
-use crate::decode::{Packets, Route, forecast};
+use crate::decode::{Engine, Packets, Route, forecast};
 use crate::error::{Error, Result};
+use crate::fallback::Fallback;
 use crate::plan::{self, most_useful_threads, runs_for};
-use crate::select::Selection;
 
 /// What reading a selection will take.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub struct Plan {
     /// The packets that a serial decode takes to reach the last wanted frame.
     pub serial_pictures: u64,
     /// The fallbacks that the headers already show to be needed.
-    pub fallbacks: Vec<String>,
+    pub fallbacks: Vec<Fallback>,
 }
 
 /// Consecutive packets from an entry point on, for one decoder.
@@ -54,51 +55,48 @@ pub struct Run {
     pub threads: usize,
 }
 
-impl Video {
-    /// Plans a read. It reads the headers of the groups concerned, and decodes nothing.
-    pub fn plan(&self, selection: &Selection) -> Result<Plan> {
-        let (plan, stats) = self.call(|engine, control| {
-            let Route::ByPacket(stream) = &engine.route else {
-                return Err(Error::invalid(
-                    "an estimated index has no packets to plan with; use exact seeking",
-                )
-                .into());
-            };
-            let (table, wanted) = (&engine.table, distinct(&self.wanted(engine, selection)?));
-            let planned = runs_for(&stream.map, &wanted);
+impl File {
+    /// The runs for these frames. It reads the headers of their groups, and decodes nothing.
+    pub(crate) fn plan(&self, frames: &[usize], call: Call) -> Result<Vec<Run>> {
+        let (threads, control) = (call.threads.most, call.control);
+        self.retrying(call, |engine| {
+            let stream = planned_by(engine)?;
+            let planned = runs_for(&stream.map, &distinct(&self.with_pictures(engine, frames)?));
             let mut fetcher = stream.fetcher();
             let _fetching = stream.prefetch(planned.iter(), control);
-            let is_pruned_first = stream.prunes_first(&planned, self.threads.most);
+            let is_pruned_first = stream.prunes_first(&planned, threads);
             let (mut runs, mut loads) = (Vec::new(), Vec::new());
             for run in &planned {
                 let verdicts = forecast(stream, run, &mut fetcher, control)?;
                 loads.push(stream.load(run, is_pruned_first.then_some(&verdicts)));
                 runs.push(report(stream, run, &verdicts));
             }
-            for phase in stream.schedule(&loads, self.threads.most) {
+            for phase in stream.schedule(&loads, threads) {
                 for (&run, &threads) in phase.runs.iter().zip(&phase.lanes) {
                     runs[run].threads = threads.min(most_useful_threads(planned[run].len()));
                 }
             }
-            Ok(Plan {
-                num_frames: table.len(),
-                keyframes: table.keyframes(),
-                pictures: runs.iter().map(|run| run.pictures).sum(),
-                bytes: runs.iter().map(|run| run.bytes).sum(),
-                serial_pictures: runs
-                    .iter()
-                    .map(|run| run.packets.end as u64)
-                    .max()
-                    .unwrap_or(0),
-                wanted,
-                runs,
-                fallbacks: Vec::new(),
-            })
-        })?;
-        Ok(Plan {
-            fallbacks: stats.fallbacks,
-            ..plan
+            Ok(runs)
         })
+    }
+
+    /// The first wanted frame of each run, with the run's cost in rough nanoseconds.
+    pub(crate) fn run_costs(&self, frames: &[usize]) -> Result<Vec<(usize, f64)>> {
+        let engine = self.engine();
+        let stream = planned_by(&engine)?;
+        let runs = runs_for(&stream.map, &distinct(frames)).into_iter();
+        Ok(Vec::from_iter(
+            runs.map(|run| (run.wanted[0], stream.load(&run, None).cost)),
+        ))
+    }
+}
+
+fn planned_by(engine: &Engine) -> Result<&Arc<Packets>> {
+    match &engine.route {
+        Route::ByPacket(stream) => Ok(stream),
+        Route::ByTime => Err(Error::invalid(
+            "an estimated index has no packets to plan with; use exact seeking",
+        )),
     }
 }
 

@@ -1,49 +1,49 @@
 //! Repeats a call that has learned something about the index.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use super::Video;
+use super::state::{Call, File};
 use crate::container::PacketNo;
 use crate::control::Control;
 use crate::decode::{Engine, Stop};
 use crate::error::{Error, Result};
 use crate::fallback::Fallback;
+use crate::fork::Counter;
 
-/// The turn to index. It names a process, since a forked child must not wait for its parent's.
-struct Turn<'a>(&'a AtomicU32);
+/// The turn to replace the engine.
+struct Turn<'a>(&'a Counter);
 
 impl<'a> Turn<'a> {
-    fn wait(holder: &'a AtomicU32, control: &Control) -> Result<Self> {
-        let process = std::process::id();
-        while holder.swap(process, SeqCst) == process {
+    fn wait(holders: &'a Counter, control: &Control) -> Result<Self> {
+        while holders.update(|_| 1) > 0 {
             control.check()?;
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(Self(holder))
+        Ok(Self(holders))
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.store(0, SeqCst);
+        self.0.update(|_| 0);
     }
 }
 
-impl Video {
+impl File {
+    /// `work` starts again whenever it learns something about the stream.
     pub(super) fn retrying<T>(
         &self,
-        control: &Control,
-        mut work: impl FnMut(&Arc<Engine>, &Control) -> Result<T, Stop>,
+        call: Call,
+        mut work: impl FnMut(&Arc<Engine>) -> Result<T, Stop>,
     ) -> Result<T> {
         loop {
             let engine = self.engine();
-            let stop = match work(&engine, control) {
+            let stop = match work(&engine) {
                 Ok(value) => return Ok(value),
                 Err(Stop::Lost(frames)) => engine
                     .packets()
-                    .and_then(|stream| stream.look_around(&frames, control))
+                    .and_then(|stream| stream.look_around(&frames, call.control))
                     .err(),
                 Err(stop) => Some(stop),
             };
@@ -52,7 +52,7 @@ impl Video {
                 Some(Stop::Failed(error)) => return Err(error),
                 Some(Stop::Doubt(cause)) => return Err(undecodable(cause)),
                 Some(Stop::WrongIndex(cause, packet)) => {
-                    self.index_again(&engine, cause, packet, control)?
+                    self.index_again(&engine, cause, packet, call)?
                 }
             }
         }
@@ -63,15 +63,14 @@ impl Video {
         engine: &Arc<Engine>,
         cause: &'static str,
         suspect: PacketNo,
-        control: &Control,
+        Call { threads, control }: Call,
     ) -> Result<()> {
-        let _turn = Turn::wait(&self.shared.indexing_process, control)?;
+        let _turn = Turn::wait(&self.indexing, control)?;
         // Another thread may have done it meanwhile.
         if Arc::ptr_eq(engine, &self.engine()) {
             control.note_fallback(Fallback::IndexedAgain(cause));
-            let better = engine.improved(suspect, self.threads, control)?;
-            self.shared
-                .engine
+            let better = engine.improved(suspect, threads, control)?;
+            self.engine
                 .store(Arc::new(better.ok_or_else(|| undecodable(cause))?));
         }
         Ok(())

@@ -1,0 +1,69 @@
+//! What a file says about how its pictures should look.
+
+use std::sync::Arc;
+
+use framepick_ffmpeg::{ColorTags, bit_depth_of};
+
+use super::state::{Call, File};
+use crate::convert::{Geometry, Hdr, Orientation, Recipe};
+use crate::decode::{Engine, Stepper};
+use crate::error::Result;
+use crate::request::Output;
+
+pub(super) fn color(engine: &Engine) -> ColorTags {
+    (engine.table.description.color).or(engine.container.stream.color)
+}
+
+impl File {
+    pub(super) fn geometry(&self, engine: &Engine) -> Geometry {
+        let (description, stream) = (&engine.table.description, &engine.container.stream);
+        let matrix = stream.display_matrix.or(description.display_matrix);
+        let stored = Geometry {
+            width: description.width as usize,
+            height: description.height as usize,
+            orientation: matrix
+                .as_ref()
+                .map(Orientation::from_display_matrix)
+                .unwrap_or_default(),
+            pixel_aspect: (self.aperture.pixel_aspect)
+                .or(stream.pixel_aspect)
+                .or(description.pixel_aspect),
+            depth: bit_depth_of(&description.pixel_format),
+            mode: self.options.geometry,
+            ..Geometry::default()
+        };
+        stored.with_margins(self.aperture.margins)
+    }
+
+    /// Enough to tell a result's shape and type. It decodes nothing.
+    pub(crate) fn outline(&self, output: &Output) -> Result<Recipe> {
+        Recipe::new(output, self.geometry(&self.engine()))
+    }
+
+    /// What converting this file's pictures needs.
+    pub(crate) fn recipe(&self, output: &Output, call: Call) -> Result<Recipe> {
+        let (mut recipe, engine) = (self.outline(output)?, self.engine());
+        if recipe.tone_maps && Hdr::of(color(&engine)) == Some(Hdr::Pq) {
+            recipe.peak_light = self
+                .peak_light(call)?
+                .or(engine.container.stream.peak_light);
+        }
+        Ok(recipe)
+    }
+
+    /// Frame 0's, since the light levels on any other depend on where its decoding began.
+    fn peak_light(&self, call: Call) -> Result<Option<u32>> {
+        if let Some(peak) = self.peak_light.load().as_deref() {
+            return Ok(*peak);
+        }
+        let peak = self.retrying(call, |engine| {
+            if engine.is_lost(0) {
+                return Ok(None);
+            }
+            let shown = Stepper::new(engine, 0).get_alone(0, call.threads, call.control)?;
+            Ok(shown.picture.peak_light())
+        })?;
+        self.peak_light.store(Some(Arc::new(peak)));
+        Ok(peak)
+    }
+}

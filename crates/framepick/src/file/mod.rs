@@ -1,0 +1,23 @@
+//! One opened file. Frame numbers and times here are the file's own.
+
+mod appearance;
+mod iter;
+mod metadata;
+mod open;
+mod plan;
+mod read;
+mod refresh;
+mod retry;
+mod sound;
+mod state;
+mod steppers;
+mod verify;
+
+pub(crate) use iter::FileIter;
+pub use metadata::Metadata;
+pub use open::IndexSource;
+pub use plan::{Plan, Run};
+pub(crate) use read::{Mode, Outcome, Target};
+pub(crate) use state::{Caches, Call, File};
+pub(crate) use steppers::Steppers;
+pub use verify::Verification;
