@@ -55,6 +55,16 @@ pub unsafe fn duplicate(descriptor: c_int) -> io::Result<Option<File>> {
     Ok(Some(borrowed.try_clone_to_owned()?.into()))
 }
 
+/// Has these run before each fork, and after it on both sides. Returns false if that failed.
+pub fn on_fork(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) -> bool {
+    // SAFETY: the handlers are safe functions, and stay valid until this library is unloaded.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) == 0 }
+}
+
 /// What the path of a `file://` URL names.
 pub fn path_in_url(bytes: Vec<u8>) -> PathBuf {
     OsString::from_vec(bytes).into()

@@ -91,6 +91,11 @@ pub fn impatient(mut file: File, patience: Duration) -> io::Result<impl Read> {
     })
 }
 
+/// Windows has no forks, so the handlers never need to run.
+pub fn on_fork(_: extern "C" fn(), _: extern "C" fn(), _: extern "C" fn()) -> bool {
+    true
+}
+
 struct Relayed {
     pieces: Receiver<io::Result<Vec<u8>>>,
     piece: Cursor<Vec<u8>>,
