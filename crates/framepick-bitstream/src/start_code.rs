@@ -1,12 +1,13 @@
 //! Splits data at the start code `00 00 01`.
 
-use std::sync::LazyLock;
-
 use memchr::memmem::Finder;
 
 pub(crate) const START_CODE: [u8; 3] = [0, 0, 1];
 
-static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(&START_CODE));
+thread_local! {
+    /// A shared lazy static would hang a child that is forked while it is being made.
+    static FINDER: Finder<'static> = Finder::new(&START_CODE);
+}
 
 /// What follows each start code, up to the next one.
 pub(crate) struct Units<'a> {
@@ -32,7 +33,7 @@ impl<'a> Iterator for Units<'a> {
 
     fn next(&mut self) -> Option<&'a [u8]> {
         let rest = self.rest.take()?;
-        let Some(end) = FINDER.find(rest) else {
+        let Some(end) = FINDER.with(|finder| finder.find(rest)) else {
             return Some(rest);
         };
         self.rest = Some(&rest[end + START_CODE.len()..]);

@@ -44,6 +44,19 @@ impl ColorTags {
         }
     }
 
+    /// The matrix to read YUV with. HDR that names none has BT.2100's, unless its primaries are
+    /// BT.709's, and other video has BT.601's.
+    pub(crate) fn yuv_matrix(self, is_subsampled: bool) -> u8 {
+        match (self.matrix, self.transfer, self.primaries) {
+            // GBR cannot be subsampled: an encoder has copied that tag from its RGB input.
+            (Some(0), ..) if !is_subsampled => 0,
+            (Some(code @ (1 | 4..=17)), ..) => code,
+            (_, Some(16 | 18), Some(1)) => 1,
+            (_, Some(16 | 18), _) => 9,
+            _ => 6,
+        }
+    }
+
     /// FFmpeg's names for the range, the matrix, the primaries and the transfer, in that order.
     pub fn names(self) -> [Option<&'static str>; 4] {
         // SAFETY: each function checks its argument and returns null or a static string.

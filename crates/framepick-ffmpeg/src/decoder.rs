@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::allocator::{Allocator, warm_heap};
+use crate::callbacks::{Shared, get_buffer};
 use crate::canary::Canaries;
 use crate::picture::Frame;
-use crate::{Error, Packet, Picture, SideData, Stream, fraction, log, static_name, sys};
+use crate::{Error, Packet, Picture, SideData, Stream, fork, fraction, log, static_name, sys};
 
 /// A decoder that fails this often in a row without taking input or giving output is stuck.
 const MOST_ERRORS_IN_A_ROW: usize = 128;
@@ -36,21 +37,6 @@ pub struct DecoderSettings {
     pub shows_all: bool,
 }
 
-/// What the callbacks, which may run on the codec's threads, share with the decoder.
-struct Shared {
-    allocator: Option<Arc<Allocator>>,
-    canaries: Option<Canaries>,
-    clear_buffers: bool,
-    concealed: AtomicBool,
-    inherited: AtomicBool,
-}
-
-impl Shared {
-    fn note_concealment(&self) {
-        self.concealed.store(true, Ordering::Release);
-    }
-}
-
 /// An open decoder.
 pub struct Decoder {
     raw: NonNull<sys::AVCodecContext>,
@@ -73,6 +59,7 @@ impl Decoder {
 
     /// Opens a fresh decoder.
     pub fn open(stream: &Stream, settings: DecoderSettings) -> Result<Self, Error> {
+        let _guard = fork::delay();
         log::install();
         warm_heap();
         let codec = find(stream);
@@ -165,6 +152,7 @@ impl Decoder {
 
     /// Forgets all pictures. Parameter sets and other lasting state stay.
     pub fn reset(&mut self) {
+        let _guard = fork::delay();
         // SAFETY: the context is open.
         unsafe { sys::avcodec_flush_buffers(self.raw.as_ptr()) };
         // SAFETY: flushing has parked the codec's threads.
@@ -201,6 +189,7 @@ impl Decoder {
         packet: *const sys::AVPacket,
         pictures: &mut VecDeque<Picture>,
     ) -> Result<(), Error> {
+        let _guard = fork::delay();
         // Draining gives only what the codec's threads and its reordering hold.
         let room = if packet.is_null() { 4 } else { 1 } * Self::MOST_PICTURES;
         let (mut outcome, most) = (Ok(()), pictures.len() + room);
@@ -266,6 +255,7 @@ impl Decoder {
 
 impl Drop for Decoder {
     fn drop(&mut self) {
+        let _guard = fork::delay();
         // SAFETY: owned here. This joins the codec's threads before `shared` goes.
         unsafe { sys::avcodec_free_context(&mut self.raw.as_ptr()) }
     }
@@ -306,64 +296,5 @@ fn configure(context: &mut sys::AVCodecContext, settings: &DecoderSettings) {
     }
     if settings.refuses_errors {
         context.err_recognition |= sys::AV_EF_EXPLODE;
-    }
-}
-
-unsafe extern "C" fn get_buffer(
-    context: *mut sys::AVCodecContext,
-    frame: *mut sys::AVFrame,
-    flags: c_int,
-) -> c_int {
-    // SAFETY: FFmpeg passes one of our contexts, whose `opaque` is its `Shared`. The buffers have
-    // just been handed to this frame, so nothing else uses them.
-    unsafe {
-        let shared = &*(*context).opaque.cast::<Shared>();
-        // HEVC decodes alpha as a second picture, whose luma it swaps for a plane of the first.
-        // That needs a buffer for each plane, and would leave marks that nothing overwrites.
-        let descriptor = sys::av_pix_fmt_desc_get(sys::AVPixelFormat((*frame).format)).as_ref();
-        let is_opaque =
-            descriptor.is_some_and(|format| format.flags & sys::AV_PIX_FMT_FLAG_ALPHA as u64 == 0);
-        if shared
-            .allocator
-            .as_ref()
-            .filter(|_| is_opaque)
-            .and_then(|own| own.allocate(context, &mut *frame))
-            .is_none()
-        {
-            let code = sys::avcodec_default_get_buffer2(context, frame, flags);
-            if code < 0 {
-                return code;
-            }
-        }
-        if shared.clear_buffers || (shared.canaries.is_some() && !is_opaque) {
-            for buffer in (*frame).buf.iter().filter_map(|buffer| buffer.as_ref()) {
-                buffer.data.write_bytes(0, buffer.size);
-            }
-        }
-        if let Some(canaries) = shared.canaries.as_ref().filter(|_| is_opaque) {
-            canaries.mark(&*frame);
-        }
-        0
-    }
-}
-
-/// # Safety
-/// `context` is a live codec context, of this crate or of any other library in the process.
-pub(crate) unsafe fn note_message(context: *const sys::AVCodecContext, is_damage: bool) {
-    let ours: unsafe extern "C" fn(_, _, _) -> _ = get_buffer;
-    // SAFETY: only our contexts have our callback, and their `opaque` is their `Shared`.
-    unsafe {
-        if (*context)
-            .get_buffer2
-            .is_some_and(|theirs| ptr::fn_addr_eq(theirs, ours))
-        {
-            let shared = &*(*context).opaque.cast::<Shared>();
-            let flag = if is_damage {
-                &shared.concealed
-            } else {
-                &shared.inherited
-            };
-            flag.store(true, Ordering::Release);
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr::{self, NonNull};
 
 use crate::input::IoContext;
-use crate::{Error, Input, InputFormat, Packet, Stream, slice_or_empty, sys};
+use crate::{Error, Input, InputFormat, Packet, Stream, fork, slice_or_empty, sys};
 
 const NOTHING: &CStr = c"none";
 
@@ -43,6 +43,7 @@ impl<I: Input> Demuxer<I> {
 
     /// Reads the header of a format that is known already.
     pub fn open_as(input: I, format: InputFormat) -> Result<Self, Error> {
+        let _guard = fork::delay();
         let (mut io, packet) = (IoContext::new(input)?, Packet::new()?);
         // SAFETY: the I/O context outlives the format context, which a failed opening frees.
         let raw = unsafe {
@@ -215,6 +216,7 @@ impl<I: Input> Demuxer<I> {
 
     /// Reads the next packet of any stream and returns that stream's number, or `None` at the end.
     pub fn advance(&mut self) -> Result<Option<usize>, Error> {
+        let _guard = fork::delay();
         // SAFETY: the context is open and the packet is owned here.
         let code = unsafe {
             sys::av_packet_unref(self.packet.as_ptr());
@@ -247,6 +249,7 @@ impl<I: Input> Demuxer<I> {
     }
 
     fn seek(&mut self, stream: c_int, target: i64, flags: c_int) -> Result<(), Error> {
+        let _guard = fork::delay();
         // SAFETY: the context is open, and the stream is -1 or one of its own.
         let code = unsafe { sys::av_seek_frame(self.raw.as_ptr(), stream, target, flags) };
         self.io.resume_panic();
@@ -269,4 +272,42 @@ unsafe extern "C" fn refuse_to_open(
     _: *mut *mut sys::AVDictionary,
 ) -> c_int {
     sys::AVERROR_PROTOCOL_NOT_FOUND
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{catch_unwind, resume_unwind};
+
+    use super::*;
+
+    /// An endless raw video whose reads panic from this offset on.
+    struct PanicsFrom(u64);
+
+    impl Input for PanicsFrom {
+        fn size(&self) -> u64 {
+            1 << 30
+        }
+
+        fn read_at(&mut self, offset: u64, into: &mut [u8]) -> Option<usize> {
+            assert!(into.iter().all(|&byte| byte == 0), "not cleared");
+            if offset >= self.0 {
+                resume_unwind(Box::new(self.0));
+            }
+            into.fill(1);
+            if offset == 0 {
+                let header = b"YUV4MPEG2 W2000 H2000 F25:1 Cmono\nFRAME\n";
+                into[..header.len()].copy_from_slice(header);
+            }
+            Some(into.len())
+        }
+    }
+
+    #[test]
+    fn an_inputs_panic_reaches_the_caller() {
+        for offset in [0, 2_000_000] {
+            let read = || Demuxer::open(PanicsFrom(offset))?.advance();
+            let panic = catch_unwind(read).unwrap_err();
+            assert_eq!(panic.downcast_ref(), Some(&offset));
+        }
+    }
 }

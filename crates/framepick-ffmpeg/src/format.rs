@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr;
 
 use crate::input::IoContext;
-use crate::{Error, Input, log, static_name, sys};
+use crate::{Error, Input, fork, log, static_name, sys};
 
 /// One of FFmpeg's demuxers.
 #[derive(Clone, Copy)]
@@ -23,10 +23,12 @@ impl InputFormat {
     pub(crate) const ALLOWED: &CStr = c"mov,matroska,avi,mpegts,mpeg,flv,live_flv,ogg,nut,asf,rm,\
         mxf,gxf,wtv,dv,swf,ivf,obu,av1,h261,h263,h264,hevc,vvc,m4v,mpegvideo,vc1,vc1test,cavsvideo,\
         dirac,dnxhd,mjpeg,mjpeg_2000,mpjpeg,jpeg_pipe,gif,apng,webp_anim,yuv4mpegpipe,cine,ser,\
-        dhav,ifv,flic,nsv,nuv,smjpeg,wav,mp3,flac,aac,ac3,eac3,aiff";
+        dhav,ifv,flic,nsv,nuv,smjpeg,wav,mp3,flac,aac,ac3,eac3,aiff,caf,au,w64,amr,wv,\
+        gsm,truehd,mlp,dts,loas";
 
     /// Looks at the start of `input`. The format may be one that a demuxer refuses to open.
     pub fn recognise(input: &mut impl Input) -> Result<Self, Error> {
+        let _guard = fork::delay();
         log::install();
         let (mut io, mut format) = (IoContext::new(input)?, ptr::null());
         // SAFETY: the I/O context is open, and 0 asks for the usual length of probe.

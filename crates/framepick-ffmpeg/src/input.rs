@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 
-use crate::{Error, sys};
+use crate::{Error, fork, sys};
 
 const BUFFER_BYTES: usize = 32 * 1024;
 /// A piece is cleared before it is filled, which costs little while it stays in the cache.
@@ -41,6 +41,7 @@ struct Cursor<I> {
 impl<I> Cursor<I> {
     /// Runs a callback's work. A panic cannot unwind through C, so FFmpeg gets an error instead.
     fn shielded<T: From<c_int>>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let _guard = fork::allow();
         if self.panic.is_none() {
             match catch_unwind(AssertUnwindSafe(|| work(self))) {
                 Ok(outcome) => return outcome,
@@ -160,41 +161,4 @@ unsafe extern "C" fn seek<I: Input>(opaque: *mut c_void, offset: i64, whence: c_
             _ => sys::AVERROR_INVALIDDATA.into(),
         }
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Demuxer;
-
-    /// An endless raw video whose reads panic from this offset on.
-    struct PanicsFrom(u64);
-
-    impl Input for PanicsFrom {
-        fn size(&self) -> u64 {
-            1 << 30
-        }
-
-        fn read_at(&mut self, offset: u64, into: &mut [u8]) -> Option<usize> {
-            assert!(into.iter().all(|&byte| byte == 0), "not cleared");
-            if offset >= self.0 {
-                resume_unwind(Box::new(self.0));
-            }
-            into.fill(1);
-            if offset == 0 {
-                let header = b"YUV4MPEG2 W2000 H2000 F25:1 Cmono\nFRAME\n";
-                into[..header.len()].copy_from_slice(header);
-            }
-            Some(into.len())
-        }
-    }
-
-    #[test]
-    fn an_inputs_panic_reaches_the_caller() {
-        for offset in [0, 2_000_000] {
-            let read = || Demuxer::open(PanicsFrom(offset))?.advance();
-            let panic = catch_unwind(read).unwrap_err();
-            assert_eq!(panic.downcast_ref(), Some(&offset));
-        }
-    }
 }

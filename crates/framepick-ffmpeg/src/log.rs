@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use crate::{decoder, sys};
+use crate::{callbacks, sys};
 
 /// How the messages begin that can be the only sign of damage. With frame threads, FFmpeg before
 /// 6.1 loses a picture's concealment flag, H.264's decoder conceals no fields, and the JPEG
@@ -56,7 +56,7 @@ unsafe extern "C" fn listen<Arguments>(
         if (is_damage || message.starts_with(INHERITANCE_MESSAGE))
             && class == sys::avcodec_get_class()
         {
-            decoder::note_message(context.cast(), is_damage);
+            callbacks::note_message(context.cast(), is_damage);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_int};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use crate::{ColorTags, Error, fraction, slice_or_empty, static_name, sys};
+use crate::{ColorTags, Error, fork, fraction, slice_or_empty, static_name, sys};
 
 /// One plane of a picture, as the decoder made it but without padding.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +43,8 @@ impl Frame {
 
 impl Drop for Frame {
     fn drop(&mut self) {
+        // Its buffers go back to a pool, under that pool's lock.
+        let _guard = fork::delay();
         // SAFETY: owned here.
         unsafe { sys::av_frame_free(&mut self.0.as_ptr()) }
     }
@@ -96,6 +98,17 @@ impl Picture {
         sys::AVPixelFormat(self.raw().format)
     }
 
+    pub(crate) fn descriptor(&self) -> Option<&'static sys::AVPixFmtDescriptor> {
+        // SAFETY: the function checks its argument and returns null or a static descriptor.
+        unsafe { sys::av_pix_fmt_desc_get(self.raw_format()).as_ref() }
+    }
+
+    /// Whether samples of two bytes are in this machine's order.
+    pub(crate) fn has_native_order(&self) -> bool {
+        let flags = self.descriptor().map_or(0, |descriptor| descriptor.flags);
+        (flags & sys::AV_PIX_FMT_FLAG_BE as u64 != 0) == cfg!(target_endian = "big")
+    }
+
     /// The colour tags.
     pub fn color(&self) -> ColorTags {
         let raw = self.raw();
@@ -123,6 +136,15 @@ impl Picture {
             self.side_data(sys::AVFrameSideDataType::CONTENT_LIGHT_LEVEL),
             self.side_data(sys::AVFrameSideDataType::MASTERING_DISPLAY_METADATA),
         )
+    }
+
+    /// Whether its own Dolby Vision metadata is of profile 5, which a container need not say.
+    pub fn is_dolby_vision_only(&self) -> bool {
+        let data = self.side_data(sys::AVFrameSideDataType::DOVI_METADATA);
+        // An `AVDOVIMetadata` begins with the offset of its `AVDOVIRpuDataHeader`.
+        let header = (data.first_chunk()).and_then(|at| data.get(usize::from_ne_bytes(*at)..));
+        // FFmpeg tells the profile in the same way: by `vdr_rpu_profile`, and a full range.
+        header.is_some_and(|header| (header.get(4), header.get(10)) == (Some(&0), Some(&1)))
     }
 
     fn side_data(&self, kind: sys::AVFrameSideDataType) -> &[u8] {

@@ -40,13 +40,22 @@ pub struct SampleModel {
     pub chroma_shift: (u8, u8),
     /// Whether samples use the full range, as libswscale decides it.
     pub full_range: bool,
+    /// The ITU-T H.273 code of the matrix that YUV is read with, whether or not it is tagged.
+    pub matrix_code: u8,
     /// The sizes of V in red, U in blue, U in green and V in green, in 16.16 fixed point, for
-    /// limited range.
+    /// limited range. They are right only for the matrices that libswscale knows.
     pub matrix: [i32; 4],
 }
 
 fn has_flag(descriptor: &sys::AVPixFmtDescriptor, flags: c_int) -> bool {
     descriptor.flags & flags as u64 != 0
+}
+
+fn shifts(descriptor: &sys::AVPixFmtDescriptor, component: usize) -> (u8, u8) {
+    match component {
+        1 | 2 => (descriptor.log2_chroma_w, descriptor.log2_chroma_h),
+        _ => (0, 0),
+    }
 }
 
 impl Frame {
@@ -70,17 +79,6 @@ impl Frame {
 }
 
 impl Picture {
-    fn descriptor(&self) -> Option<&'static sys::AVPixFmtDescriptor> {
-        // SAFETY: the function checks its argument and returns null or a static descriptor.
-        unsafe { sys::av_pix_fmt_desc_get(self.raw_format()).as_ref() }
-    }
-
-    /// Whether samples of two bytes are in this machine's order.
-    pub(crate) fn has_native_order(&self) -> bool {
-        let is_big_endian = |descriptor| has_flag(descriptor, sys::AV_PIX_FMT_FLAG_BE);
-        self.descriptor().is_some_and(is_big_endian) == cfg!(target_endian = "big")
-    }
-
     /// How the samples become colours.
     pub fn sample_model(&self) -> Result<SampleModel, Error> {
         let (raw, pixel_format) = (self.raw(), self.pixel_format());
@@ -101,6 +99,12 @@ impl Picture {
             .iter()
             .map(|component| component.depth as u8);
         let is_mosaic = has_flag(descriptor, sys::AV_PIX_FMT_FLAG_BAYER);
+        let chroma_shift = (descriptor.log2_chroma_w, descriptor.log2_chroma_h);
+        let matrix_code = match components {
+            Components::Yuv => self.color().yuv_matrix(chroma_shift != (0, 0)),
+            // libswscale takes some RGB through YUV and back, for which any true matrix serves.
+            _ => self.color().yuv_matrix(true),
+        };
         Ok(SampleModel {
             pixel_format,
             components,
@@ -113,14 +117,15 @@ impl Picture {
                 descriptor,
                 sys::AV_PIX_FMT_FLAG_ALPHA | sys::AV_PIX_FMT_FLAG_PAL,
             ),
-            chroma_shift: (descriptor.log2_chroma_w, descriptor.log2_chroma_h),
+            chroma_shift,
+            matrix_code,
             full_range: match raw.color_range {
                 sys::AVColorRange::JPEG => true,
                 sys::AVColorRange::MPEG => false,
                 _ => components == Components::Gray || pixel_format.starts_with("yuvj"),
             },
             // SAFETY: for any argument, the function returns a static table of four.
-            matrix: unsafe { *sys::sws_getCoefficients(raw.colorspace.0 as c_int).cast() },
+            matrix: unsafe { *sys::sws_getCoefficients(matrix_code.into()).cast() },
         })
     }
 
@@ -137,10 +142,7 @@ impl Picture {
                 descriptor,
                 sys::AV_PIX_FMT_FLAG_FLOAT | sys::AV_PIX_FMT_FLAG_HWACCEL,
             );
-        let (shift_x, shift_y) = match component {
-            1 | 2 => (descriptor.log2_chroma_w, descriptor.log2_chroma_h),
-            _ => (0, 0),
-        };
+        let (shift_x, shift_y) = shifts(descriptor, component);
         let row_bytes = self.width().div_ceil(1 << shift_x) * size;
         let last_row = self.height().div_ceil(1 << shift_y).checked_sub(1)?;
         let start = raw.data[layout.plane as usize];
@@ -153,7 +155,46 @@ impl Picture {
         })
     }
 
-    /// A picture with this one's pixel format, range and matrix, made of the given bytes.
+    /// Whether [`read_row`](Self::read_row) gives its samples: integers of 8 to 16 bits, and
+    /// neither a palette's indices nor a mosaic.
+    pub fn has_integer_samples(&self) -> bool {
+        let others = sys::AV_PIX_FMT_FLAG_FLOAT
+            | sys::AV_PIX_FMT_FLAG_HWACCEL
+            | sys::AV_PIX_FMT_FLAG_PAL
+            | sys::AV_PIX_FMT_FLAG_BAYER;
+        self.descriptor().is_some_and(|descriptor| {
+            let mut components = descriptor.comp.iter().take(descriptor.nb_components.into());
+            !has_flag(descriptor, others) && components.all(|it| (8..=16).contains(&it.depth))
+        })
+    }
+
+    /// Fills the start of `into` with the samples of one component that cover row `y`, however they
+    /// are stored. Does nothing if there are none, or if they do not fit.
+    pub fn read_row(&self, component: usize, y: usize, into: &mut [u16]) {
+        let Some(descriptor) = self.descriptor().filter(|_| self.has_integer_samples()) else {
+            return;
+        };
+        let (raw, (shift_x, shift_y)) = (self.raw(), shifts(descriptor, component));
+        let count = self.width().div_ceil(1 << shift_x);
+        if component < descriptor.nb_components.into() && y < self.height() && count <= into.len() {
+            // SAFETY: the picture has this component and row, and `into` has room for its samples.
+            unsafe {
+                sys::av_read_image_line(
+                    into.as_mut_ptr(),
+                    raw.data.as_ptr().cast_mut().cast(),
+                    raw.linesize.as_ptr().cast(),
+                    descriptor,
+                    0,
+                    (y >> shift_y) as c_int,
+                    component as c_int,
+                    count as c_int,
+                    0,
+                );
+            }
+        }
+    }
+
+    /// A picture with this one's pixel format and colour tags, made of the given bytes.
     pub fn imitation(
         &self,
         width: u16,
@@ -164,7 +205,9 @@ impl Picture {
         // SAFETY: nothing else refers to the new frame or to its initialised buffers.
         unsafe {
             let raw = &mut *frame.as_ptr();
-            (raw.color_range, raw.colorspace) = (self.raw().color_range, self.raw().colorspace);
+            let own = self.raw();
+            (raw.color_range, raw.colorspace) = (own.color_range, own.colorspace);
+            (raw.color_primaries, raw.color_trc) = (own.color_primaries, own.color_trc);
             for buffer in raw.buf.iter().filter_map(|buffer| buffer.as_ref()) {
                 std::slice::from_raw_parts_mut(buffer.data, buffer.size).fill_with(&mut next_byte);
             }

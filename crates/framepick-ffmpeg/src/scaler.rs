@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
 use crate::picture::Frame;
-use crate::{Error, Picture, Rows, sys};
+use crate::{Error, Picture, Rows, fork, sys};
 
 /// libswscale's `SWS_BICUBIC`, which is a macro in some versions and an enum in others. It is the
 /// library's default, and decides how chroma is interpolated even when nothing is resized.
@@ -78,6 +78,7 @@ impl Context {
         to: (c_int, c_int, sys::AVPixelFormat),
         flags: c_int,
     ) -> Result<Self, Error> {
+        let _guard = fork::delay();
         let no_filter = ptr::null_mut();
         // SAFETY: the function checks its arguments, and the three pointers are optional.
         let context = unsafe {
@@ -213,7 +214,43 @@ impl Scaler {
     }
 }
 
+/// A frame whose rows have room for libswscale's whole blocks.
+fn padded((width, height, format): (c_int, c_int, sys::AVPixelFormat)) -> Result<Frame, Error> {
+    let frame = Frame::zeroed(format, width.saturating_add(SPARE_PIXELS), height)?;
+    // SAFETY: nothing else refers to the new frame.
+    unsafe { (*frame.as_ptr()).width = width };
+    Ok(frame)
+}
+
+fn describe(
+    packing: Packing,
+    (height, width): (usize, usize),
+) -> Result<(c_int, c_int, sys::AVPixelFormat), Error> {
+    let side = |pixels: usize| c_int::try_from(pixels).map_err(|_| Error::INVALID_DATA);
+    Ok((side(width)?, side(height)?, packing.format()))
+}
+
 impl Picture {
+    /// A picture of this height and width. `fill` gets each row's number and its padded bytes.
+    pub fn from_rows(
+        packing: Packing,
+        size: (usize, usize),
+        mut fill: impl FnMut(usize, &mut [u8]),
+    ) -> Result<Self, Error> {
+        let frame = padded(describe(packing, size)?)?;
+        // SAFETY: the new frame has this many initialised rows, and nothing else refers to it.
+        let (rows, stride) = unsafe {
+            let raw = &*frame.as_ptr();
+            let stride = raw.linesize[0] as usize;
+            (
+                std::slice::from_raw_parts_mut(raw.data[0], stride * size.0),
+                stride,
+            )
+        };
+        (rows.chunks_mut(stride).enumerate()).for_each(|(y, row)| fill(y, row));
+        Ok(Self::new(frame))
+    }
+
     /// Unpadded pixels of one height and width, brought to another by libswscale's bilinear filter.
     /// That works in YUV, with BT.601's matrix unless `bt709` is set.
     pub fn resized(
@@ -223,21 +260,12 @@ impl Picture {
         to: (usize, usize),
         bt709: bool,
     ) -> Result<Self, Error> {
-        let side = |pixels: usize| c_int::try_from(pixels).map_err(|_| Error::INVALID_DATA);
-        let describe =
-            |(height, width)| Ok::<_, Error>((side(width)?, side(height)?, packing.format()));
-        let padded = |(width, height, format): (c_int, c_int, _)| {
-            let frame = Frame::zeroed(format, width.saturating_add(SPARE_PIXELS), height)?;
-            // SAFETY: nothing else refers to the new frame.
-            unsafe { (*frame.as_ptr()).width = width };
-            Ok::<_, Error>(frame)
-        };
-        let (height, from, to) = (from.0, describe(from)?, describe(to)?);
-        let (context, source, target) = (
-            Context::between(from, to, BILINEAR)?,
-            padded(from)?,
-            padded(to)?,
-        );
+        let to = describe(packing, to)?;
+        let context = Context::between(describe(packing, from)?, to, BILINEAR)?;
+        let (row_bytes, target) = (pixels.len() / from.0, padded(to)?);
+        let source = Self::from_rows(packing, from, |y, row| {
+            row[..row_bytes].copy_from_slice(&pixels[y * row_bytes..][..row_bytes]);
+        })?;
         if bt709 {
             // SAFETY: the context is valid, and the table is libswscale's own. RGB has no range.
             Error::check(unsafe {
@@ -245,20 +273,8 @@ impl Picture {
                 sys::sws_setColorspaceDetails(context, table, 0, table, 0, 0, UNITY, UNITY)
             })?;
         }
-        // SAFETY: the source has `height` initialised rows, and both frames are new and suit the
-        // context.
-        unsafe {
-            let raw = &*source.as_ptr();
-            let stride = raw.linesize[0] as usize;
-            let rows = std::slice::from_raw_parts_mut(raw.data[0], stride * height);
-            for (row, pixels) in rows
-                .chunks_mut(stride)
-                .zip(pixels.chunks(pixels.len() / height))
-            {
-                row[..pixels.len()].copy_from_slice(pixels);
-            }
-            context.scale(raw, &target)?;
-        }
+        // SAFETY: both frames are new, and suit the context.
+        unsafe { context.scale(source.raw(), &target)? };
         Ok(Self::new(target))
     }
 }

@@ -70,6 +70,8 @@ pub struct Stream {
     pub display_matrix: Option<[i32; 9]>,
     /// The peak of its light in cd/m².
     pub peak_light: Option<u32>,
+    /// The Dolby Vision profile, if it is one whose pictures have no ordinary colours.
+    pub dolby_vision_only: Option<u8>,
     pub(crate) parameters: Arc<Parameters>,
 }
 
@@ -125,6 +127,13 @@ impl Stream {
                 side_data(SideDataType::CONTENT_LIGHT_LEVEL),
                 side_data(SideDataType::MASTERING_DISPLAY_METADATA),
             ),
+            dolby_vision_only: match *side_data(SideDataType::DOVI_CONF) {
+                // The profile, and which other standard the pictures suit, if any.
+                [_, _, profile @ 5, ..] | [_, _, profile @ (10 | 20), _, _, _, _, 0, ..] => {
+                    Some(profile)
+                }
+                _ => None,
+            },
             parameters: Arc::new(parameters),
         })
     }

@@ -89,6 +89,7 @@ fn models() -> [SampleModel; 2] {
         has_alpha: false,
         chroma_shift: (1, 1),
         full_range,
+        matrix_code: 9,
         matrix: [110_013, 140_363, 12_277, 42_626],
     })
 }

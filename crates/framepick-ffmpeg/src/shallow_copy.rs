@@ -13,7 +13,7 @@ const FULL_RANGE_TWINS: [(Format, Format); 3] = [
 ];
 
 impl Picture {
-    fn retouched(
+    fn shallow_copy(
         &self,
         change: impl FnOnce(&mut sys::AVFrame) -> Result<(), Error>,
     ) -> Result<Self, Error> {
@@ -31,7 +31,7 @@ impl Picture {
         if tags == self.color() {
             return Ok(self);
         }
-        self.retouched(|raw| {
+        self.shallow_copy(|raw| {
             let code = |tag: Option<u8>| tag.unwrap_or(2).into();
             raw.colorspace = sys::AVColorSpace(code(tags.matrix));
             raw.color_primaries = sys::AVColorPrimaries(code(tags.primaries));
@@ -58,7 +58,7 @@ impl Picture {
         if kind(self) != kind(mask) || self.raw_format() != Format::YUV420P {
             return Ok(self.clone());
         }
-        self.retouched(|raw| {
+        self.shallow_copy(|raw| {
             let free = raw.buf.iter_mut().find(|buffer| buffer.is_null());
             let free = free.ok_or(Error::INVALID_DATA)?;
             // SAFETY: a decoder's first buffer holds its luma, which the new reference keeps alive.
