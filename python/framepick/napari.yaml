@@ -11,8 +11,12 @@ contributions:
       accepts_directories: true
       filename_patterns:
         [
-          "*.264", "*.265", "*.3g2", "*.3gp", "*.asf", "*.avi", "*.divx", "*.dv", "*.f4v", "*.flv",
-          "*.h264", "*.h265", "*.hevc", "*.ivf", "*.m1v", "*.m2t", "*.m2ts", "*.m2v", "*.m4v",
-          "*.mjpeg", "*.mjpg", "*.mkv", "*.mov", "*.mp4", "*.mpeg", "*.mpg", "*.mts", "*.mxf",
-          "*.nut", "*.obu", "*.ogv", "*.qt", "*.ts", "*.vob", "*.webm", "*.wmv", "*.y4m",
+          "*.263", "*.264", "*.265", "*.266", "*.3g2", "*.3gp", "*.3gpp", "*.asf", "*.av1",
+          "*.avc", "*.avi", "*.cine", "*.dav", "*.dif", "*.divx", "*.dv", "*.dvr-ms", "*.f4v",
+          "*.flc", "*.fli", "*.flv", "*.gxf", "*.h261", "*.h263", "*.h264", "*.h265", "*.h266",
+          "*.hevc", "*.ifv", "*.insv", "*.ismv", "*.ivf", "*.m1v", "*.m2p", "*.m2t", "*.m2ts",
+          "*.m2v", "*.m4v", "*.mj2", "*.mjpeg", "*.mjpg", "*.mkv", "*.mod", "*.mov", "*.mp4",
+          "*.mpe", "*.mpeg", "*.mpg", "*.mpv", "*.mts", "*.mxf", "*.nsv", "*.nut", "*.nuv",
+          "*.obu", "*.ogm", "*.ogv", "*.qt", "*.rm", "*.rmvb", "*.ser", "*.tod", "*.trp", "*.ts",
+          "*.vc1", "*.vob", "*.vro", "*.vvc", "*.webm", "*.wmv", "*.wtv", "*.y4m",
         ]

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import framepick
+from api.test_lifetime import run
 from corpus.builders import H264, source
 from corpus.oracle import bar_number
 from engine.checks import assert_same_frames
-from api.test_lifetime import run
 
 CUTS = {"cam2.mp4": (0, 30), "cam10.mkv": (30, 1), "cam11.ts": (31, 45), "cam100.mp4": (76, 24)}
 
@@ -166,3 +166,22 @@ def test_reads_can_be_ended_and_closing_frees_the_files(paths):
     next(frames)
     video.close()
     assert set(os.listdir("/dev/fd")) == before
+
+
+@pytest.mark.parametrize("copy", ["cam2.mov", "cam2.MKV", "cam10.mkv.mp4"])
+def test_a_recording_beside_its_converted_copy_is_refused(paths, tmp_path, copy):
+    shutil.copy(paths[0], tmp_path / copy)
+    for location in (tmp_path, tmp_path / "cam*"):
+        with pytest.raises(ValueError, match="same recording in two formats") as refusal:
+            framepick.concat(location)
+        assert copy in str(refusal.value)
+    assert len(framepick.concat([paths[0], tmp_path / copy])) == 60
+    assert len(framepick.concat(tmp_path / "*.ts")) == 45
+
+
+@pytest.mark.parametrize("extension", ["dav", "cine", "MOD", "h263", "rm"])
+def test_a_folder_has_the_files_of_recorders_and_cameras(paths, tmp_path, extension):
+    (tmp_path / "day").mkdir()
+    for name in ("08.00", "08.01"):
+        shutil.copy(paths[0], tmp_path / "day" / f"{name}.{extension}")
+    assert len(framepick.concat(tmp_path / "day")) == 60

@@ -37,7 +37,7 @@ fn parse_time(py: Python<'_>, text: &str) -> PyResult<f64> {
 
 #[pyfunction]
 fn videos_in(py: Python<'_>, location: PathBuf) -> PyResult<Vec<PathBuf>> {
-    call::run(py, || framepick::videos_in(&location))
+    call::run(py, || framepick::parts_in(&location))
 }
 
 #[pyfunction]

@@ -1,5 +1,6 @@
 //! The videos in a folder, in the order that a person would list them.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,9 +9,12 @@ use crate::error::{Error, ErrorKind, Result};
 /// The extensions, in lower case, by which [`videos_in`] tells videos from the files beside them.
 #[rustfmt::skip]
 pub const VIDEO_EXTENSIONS: &[&str] = &[
-    "264", "265", "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "h264", "h265", "hevc",
-    "ivf", "m1v", "m2t", "m2ts", "m2v", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg",
-    "mts", "mxf", "nut", "obu", "ogv", "qt", "ts", "vob", "webm", "wmv", "y4m",
+    "263", "264", "265", "266", "3g2", "3gp", "3gpp", "asf", "av1", "avc", "avi", "cine", "dav",
+    "dif", "divx", "dv", "dvr-ms", "f4v", "flc", "fli", "flv", "gxf", "h261", "h263", "h264",
+    "h265", "h266", "hevc", "ifv", "insv", "ismv", "ivf", "m1v", "m2p", "m2t", "m2ts", "m2v",
+    "m4v", "mj2", "mjpeg", "mjpg", "mkv", "mod", "mov", "mp4", "mpe", "mpeg", "mpg", "mpv", "mts",
+    "mxf", "nsv", "nut", "nuv", "obu", "ogm", "ogv", "qt", "rm", "rmvb", "ser", "tod", "trp", "ts",
+    "vc1", "vob", "vro", "vvc", "webm", "wmv", "wtv", "y4m",
 ];
 
 /// The videos in a folder, or those that a pattern such as `day1/cam0_*.avi` matches, in natural
@@ -20,6 +24,41 @@ pub const VIDEO_EXTENSIONS: &[&str] = &[
 /// [`VIDEO_EXTENSIONS`], unless a pattern matches nothing else. It is an error to find none.
 pub fn videos_in(location: &Path) -> Result<Vec<PathBuf>> {
     list(location).map_err(|error| error.about(&location.display().to_string()))
+}
+
+/// As [`videos_in`], for the parts of one recording, which are to be joined.
+///
+/// Two files that differ only in their extension are an error: one may be a converted copy of the
+/// other, and would then be played twice.
+pub fn parts_in(location: &Path) -> Result<Vec<PathBuf>> {
+    let paths = videos_in(location)?;
+    let mut takes = HashMap::new();
+    for path in paths.iter().filter(|path| has_video_extension(path)) {
+        if let Some(other) = takes.insert(take_of(path), path) {
+            return Err(Error::invalid(format!(
+                "{} and {} may be the same recording in two formats; \
+                 choose with a pattern such as {}, or list the files",
+                other.display(),
+                path.display(),
+                path.with_file_name("*.x")
+                    .with_extension(path.extension().unwrap_or_default())
+                    .display(),
+            )));
+        }
+    }
+    Ok(paths)
+}
+
+/// The path without its extension, or without both, as in `take1.h264.mp4`.
+fn take_of(path: &Path) -> PathBuf {
+    let stem = path.with_extension("");
+    // `cam.264.mp4` is more likely one of a numbered series.
+    let is_word =
+        |extension: &std::ffi::OsStr| !extension.as_encoded_bytes().iter().all(u8::is_ascii_digit);
+    match has_video_extension(&stem) && stem.extension().is_some_and(is_word) {
+        true => stem.with_extension(""),
+        false => stem,
+    }
 }
 
 fn list(location: &Path) -> Result<Vec<PathBuf>> {

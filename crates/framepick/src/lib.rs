@@ -53,7 +53,7 @@ pub use control::{Observer, Stage, Stats};
 pub use error::{Error, ErrorKind, Result};
 pub use fallback::Fallback;
 pub use file::{IndexSource, Metadata, Plan, Run, Verification};
-pub use folder::{VIDEO_EXTENSIONS, videos_in};
+pub use folder::{VIDEO_EXTENSIONS, parts_in, videos_in};
 pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
 pub use frames::{ArrayType, Element, FrameInfo, Frames};
 pub use half::{bf16, f16};

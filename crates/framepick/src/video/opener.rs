@@ -90,7 +90,7 @@ impl Opener {
     }
 
     /// Opens files or URLs as one video, with continuous frame numbers and times.
-    /// [`videos_in`](crate::videos_in) lists a folder.
+    /// [`parts_in`](crate::parts_in) lists a folder.
     ///
     /// Each file starts when the one before it ends. Only a few are open at a time.
     pub fn concat(&self, locations: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Video> {

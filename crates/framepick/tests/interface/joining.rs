@@ -1,6 +1,6 @@
 use std::fs;
 
-use framepick::{Clips, ErrorKind, Opener, Output, Sample, videos_in};
+use framepick::{Clips, ErrorKind, Opener, Output, Sample, parts_in, videos_in};
 
 use crate::support::*;
 
@@ -33,7 +33,7 @@ fn files_read_as_one_video() {
         encode(&folder.path().join(name), frames, "");
     }
     let video = Opener::default()
-        .concat(videos_in(folder.path()).unwrap())
+        .concat(parts_in(folder.path()).unwrap())
         .unwrap();
     let output = Output::default();
     assert_eq!((video.len(), video.locate(14).unwrap()), (50, (2, 0)));
