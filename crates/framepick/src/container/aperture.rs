@@ -2,7 +2,9 @@
 //!
 //! FFmpeg tells this only from version 7.1 on, so it is read here for all versions alike.
 
-use super::Container;
+use framepick_ffmpeg::Stream;
+
+use super::mp4::Movie;
 use super::mp4::boxes::{children, find, word};
 use crate::control::Control;
 use crate::error::Result;
@@ -32,23 +34,45 @@ pub(crate) type Margins = [(usize, usize); 2];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Aperture {
-    pub margins: Margins,
-    /// Where the crop changes it. FFmpeg 5.1 spreads a display size over the margins too.
+    /// The width and height that the margins are measured in.
+    whole: (usize, usize),
+    margins: Margins,
+    /// Where the crop changes it. FFmpeg spreads a display size over the margins too.
     pub pixel_aspect: Option<(u32, u32)>,
 }
 
-impl Container {
-    pub(crate) fn aperture(&self, control: &Control) -> Result<Aperture> {
-        let found = match self.movie(control)? {
-            Some(movie) => movie
-                .track(self.stream.id)
-                .and_then(|track| of_mp4(track.0)),
-            None if self.format == "matroska" => {
-                of_matroska(&matroska_tracks(&*self.bytes, control)?, self.stream.number)
+impl Aperture {
+    pub(super) fn read(
+        bytes: &dyn Bytes,
+        format: &str,
+        mp4: Option<&Movie>,
+        stream: &Stream,
+        control: &Control,
+    ) -> Result<Self> {
+        let found = match mp4 {
+            Some(movie) => movie.track(stream.id).and_then(|track| of_mp4(track.0)),
+            None if format == "matroska" => {
+                of_matroska(&matroska_tracks(bytes, control)?, stream.number)
             }
             None => None,
         };
-        Ok(found.unwrap_or_default())
+        Ok(found.filter(Self::hides_a_part).unwrap_or_default())
+    }
+
+    fn hides_a_part(&self) -> bool {
+        let fits = |(before, after): (usize, usize), side| before.saturating_add(after) < side;
+        self.margins != Margins::default()
+            && fits(self.margins[0], self.whole.0)
+            && fits(self.margins[1], self.whole.1)
+    }
+
+    /// Nothing is cut from pictures of another size than the container says. Most often the codec
+    /// has then made the same crop already.
+    pub(crate) fn margins_of(&self, width: usize, height: usize) -> Margins {
+        match self.whole == (width, height) {
+            true => self.margins,
+            false => Margins::default(),
+        }
     }
 }
 
@@ -56,18 +80,49 @@ impl Container {
 fn of_mp4(track: &[u8]) -> Option<Aperture> {
     let descriptions = find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?;
     let (_, entry) = children(descriptions.get(8..)?).next()?;
-    let (size, clap) = (word(entry, 24)?, find(entry.get(78..)?, &[b"clap"])?);
+    let (size, boxes) = (word(entry, 24)?, entry.get(78..)?);
+    let (whole, clap) = ((size >> 16, size & 0xFFFF), find(boxes, &[b"clap"])?);
     let fraction = |at| Some(f64::from(word(clap, at)? as i32) / f64::from(word(clap, at + 4)?));
+    // An edge between two pixels is rounded down, as in FFmpeg.
     let axis = |whole: u32, at: usize| {
         let (whole, shown) = (f64::from(whole), fraction(at)?);
-        let before = ((whole - shown) / 2.0 + fraction(at + 16)?).floor();
-        let after = whole - before - shown.round();
-        (before >= 0.0 && after >= 0.0).then_some((before as usize, after as usize))
+        let start = (whole - shown) / 2.0 + fraction(at + 16)?;
+        let (before, end) = (start.trunc(), (start + shown + 1e-6).floor());
+        (before >= 0.0 && before < end && end <= whole)
+            .then_some((before as u32, (whole - end) as u32))
+    };
+    let [(left, right), (top, bottom)] = [axis(whole.0, 0)?, axis(whole.1, 8)?];
+    // Without a `pasp` box, the aspect follows from the size that the track is shown at.
+    let aspect = || {
+        let header = find(track, &[b"tkhd"])?;
+        let at = if *header.first()? == 1 { 88 } else { 76 };
+        let display = (word(header, at)? >> 16, word(header, at + 4)? >> 16);
+        let shown = (whole.0 - left - right, whole.1 - top - bottom);
+        let is_implied = display != whole && find(boxes, &[b"pasp"]).is_none();
+        pixel_aspect(display, shown).filter(|_| is_implied)
     };
     Some(Aperture {
-        margins: [axis(size >> 16, 0)?, axis(size & 0xFFFF, 8)?],
-        pixel_aspect: None,
+        whole: widened(whole),
+        margins: [(left, right), (top, bottom)].map(widened),
+        pixel_aspect: aspect(),
     })
+}
+
+fn widened((a, b): (u32, u32)) -> (usize, usize) {
+    (a as usize, b as usize)
+}
+
+/// Of pixels that fill a display's width and height, in lowest terms.
+fn pixel_aspect(display: (u32, u32), shown: (u32, u32)) -> Option<(u32, u32)> {
+    let (across, down) = (
+        display.0.checked_mul(shown.1)?,
+        display.1.checked_mul(shown.0)?,
+    );
+    let (mut divisor, mut rest) = (across, down);
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (across.min(down) > 0).then(|| (across / divisor, down / divisor))
 }
 
 fn of_matroska(tracks: &[u8], stream: usize) -> Option<Aperture> {
@@ -81,17 +136,20 @@ fn of_matroska(tracks: &[u8], stream: usize) -> Option<Aperture> {
     let pixels = |id| number(video, id).and_then(|number| u32::try_from(number).ok());
     let crops =
         PIXEL_CROP.map(|(before, after)| (pixels(before).unwrap_or(0), pixels(after).unwrap_or(0)));
+    let whole = (pixels(PIXEL_SIZE[0])?, pixels(PIXEL_SIZE[1])?);
+    let kept =
+        |side: u32, (before, after): (u32, u32)| side.checked_sub(before.checked_add(after)?);
+    let shown = (kept(whole.0, crops[0])?, kept(whole.1, crops[1])?);
     let aspect = || {
-        let shown = |axis: usize| {
-            pixels(PIXEL_SIZE[axis])?.checked_sub(crops[axis].0.checked_add(crops[axis].1)?)
+        let display = match DISPLAY_SIZE.map(pixels) {
+            [None, None] => return None,
+            [across, down] => (across.unwrap_or(shown.0), down.unwrap_or(shown.1)),
         };
-        let across = pixels(DISPLAY_SIZE[0])?.checked_mul(shown(1)?)?;
-        let down = pixels(DISPLAY_SIZE[1])?.checked_mul(shown(0)?)?;
-        (across.min(down) > 0 && number(video, DISPLAY_UNIT) != Some(UNKNOWN_UNIT))
-            .then_some((across, down))
+        pixel_aspect(display, shown).filter(|_| number(video, DISPLAY_UNIT) != Some(UNKNOWN_UNIT))
     };
-    (crops != [(0, 0); 2]).then(|| Aperture {
-        margins: crops.map(|(before, after)| (before as usize, after as usize)),
+    Some(Aperture {
+        whole: widened(whole),
+        margins: crops.map(widened),
         pixel_aspect: aspect(),
     })
 }

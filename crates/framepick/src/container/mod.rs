@@ -43,6 +43,7 @@ pub(crate) struct Container {
     pub format: &'static str,
     pub stream: Stream,
     pub codec: Codec,
+    pub aperture: Aperture,
     /// The length of the whole file in seconds, by its header.
     pub duration: Option<f64>,
     /// How many ticks the last frame lasts, where only the container's tables tell.

@@ -7,7 +7,7 @@ use framepick_ffmpeg::Decoder;
 
 use super::choice::choose;
 use super::mp4::{Extent, Movie};
-use super::{Container, Demux, Reader, avi, refusal, vc1};
+use super::{Aperture, Container, Demux, Reader, avi, refusal, vc1};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::request::Limits;
@@ -64,7 +64,15 @@ impl Container {
         }
         let follows_index = avi::can_follow_index(&demux.demuxer, &stream, &*bytes, control)?;
         let movie = mp4.as_ref();
+        let aperture = Aperture::read(
+            &*bytes,
+            input_format.name(),
+            mp4.as_deref(),
+            &stream,
+            control,
+        )?;
         let mut container = Self {
+            aperture,
             bytes,
             input_format,
             format: input_format.name(),

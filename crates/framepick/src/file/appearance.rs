@@ -8,7 +8,7 @@ use super::state::{Call, File};
 use crate::convert::{Geometry, Hdr, Orientation, Recipe};
 use crate::decode::{Engine, Stepper};
 use crate::error::Result;
-use crate::request::Output;
+use crate::request::{GeometryMode, Output};
 
 pub(super) fn color(engine: &Engine) -> ColorTags {
     (engine.table.description.color).or(engine.container.stream.color)
@@ -17,6 +17,7 @@ pub(super) fn color(engine: &Engine) -> ColorTags {
 impl File {
     pub(super) fn geometry(&self, engine: &Engine) -> Geometry {
         let (description, stream) = (&engine.table.description, &engine.container.stream);
+        let aperture = engine.container.aperture;
         let matrix = stream.display_matrix.or(description.display_matrix);
         let stored = Geometry {
             width: description.width as usize,
@@ -25,14 +26,17 @@ impl File {
                 .as_ref()
                 .map(Orientation::from_display_matrix)
                 .unwrap_or_default(),
-            pixel_aspect: (self.aperture.pixel_aspect)
+            pixel_aspect: (aperture.pixel_aspect)
                 .or(stream.pixel_aspect)
                 .or(description.pixel_aspect),
             depth: bit_depth_of(&description.pixel_format),
             mode: self.options.geometry,
             ..Geometry::default()
         };
-        stored.with_margins(self.aperture.margins)
+        match stored.mode {
+            GeometryMode::Stored => stored,
+            _ => stored.with_margins(aperture.margins_of(stored.width, stored.height)),
+        }
     }
 
     /// Enough to tell a result's shape and type. It decodes nothing.

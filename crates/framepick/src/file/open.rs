@@ -7,12 +7,12 @@ use arc_swap::{ArcSwap, ArcSwapOption};
 
 use super::state::{Caches, Call, File};
 use super::steppers::StepperSlot;
-use crate::container::{Aperture, Container};
+use crate::container::Container;
 use crate::control::Control;
 use crate::decode::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Fingerprint, Index, IndexKind, build};
-use crate::request::{GeometryMode, Limits, Options, Seek};
+use crate::request::{Limits, Options, Seek};
 use crate::source::Source;
 
 /// An index made earlier.
@@ -33,12 +33,11 @@ impl File {
         call: Call,
     ) -> Result<Self> {
         let name = source.name();
-        let (engine, fingerprint, aperture) =
+        let (engine, fingerprint) =
             open(source, index, &options, call).map_err(|error| error.about(&name))?;
         Ok(Self {
             name,
             options,
-            aperture,
             engine: ArcSwap::from_pointee(engine),
             indexing: Default::default(),
             stepper: StepperSlot::new(caches.steppers.clone()),
@@ -67,11 +66,7 @@ fn open(
     given: Option<IndexSource>,
     options: &Options,
     Call { threads, control }: Call,
-) -> Result<(Engine, Option<Fingerprint>, Aperture)> {
-    let aperture_of = |container: &Container| match options.geometry {
-        GeometryMode::Stored => Ok(Aperture::default()),
-        _ => container.aperture(control),
-    };
+) -> Result<(Engine, Option<Fingerprint>)> {
     let bytes = source.open(options.limits.max_spool_bytes, control)?;
     let fingerprint = given
         .as_ref()
@@ -89,19 +84,17 @@ fn open(
         .as_ref()
         .map(|index| index.table.stream)
         .or(options.stream);
-    let (aperture, container, table, path) = match saved
-        .filter(|index| suffices(index.kind(), options.seek))
+    let (container, table, path) = match saved.filter(|index| suffices(index.kind(), options.seek))
     {
         Some(Index { table, .. }) => {
             let container = Container::open_indexed(bytes, table.stream, options.limits, control)?;
-            (aperture_of(&container)?, Arc::new(container), table, None)
+            (Arc::new(container), table, None)
         }
         None => {
             let (container, opening) = Container::open(bytes, stream, options.limits, control)?;
-            // Before indexing, which lets go of the header.
-            let (aperture, container) = (aperture_of(&container)?, Arc::new(container));
+            let container = Arc::new(container);
             let table = build(&container, opening, options.seek, threads, control)?;
-            (aperture, container, Arc::new(table), path)
+            (container, Arc::new(table), path)
         }
     };
     options.limits.check_frames(table.len() as u64)?;
@@ -116,7 +109,7 @@ fn open(
         }
         .save(path)?;
     }
-    Ok((Engine::new(container, table), fingerprint, aperture))
+    Ok((Engine::new(container, table), fingerprint))
 }
 
 fn load_if_present(path: &Path, limits: Limits) -> Result<Option<Index>> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arc_swap::{ArcSwap, ArcSwapOption};
 
 use super::steppers::{StepperSlot, Steppers};
-use crate::container::Aperture;
 use crate::control::Control;
 use crate::decode::Engine;
 use crate::fork::Counter;
@@ -18,7 +17,6 @@ use crate::threads::ThreadCap;
 pub(crate) struct File {
     pub name: String,
     pub(super) options: Options,
-    pub(super) aperture: Aperture,
     /// Replaced when the file grows, or a read learns more about it.
     pub(super) engine: ArcSwap<Engine>,
     /// 1 while a thread is replacing the engine.
