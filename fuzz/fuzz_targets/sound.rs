@@ -5,9 +5,8 @@ use std::time::Duration;
 use framepick::{AudioOptions, Limits, Opener, Options, Source};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let mut limits = Limits::default();
-    (limits.max_pixels, limits.max_frames) = (128 * 128, 1000);
-    (limits.max_output_bytes, limits.timeout) = (1 << 20, Some(Duration::from_secs(1)));
+    let limits = Limits::new().max_pixels(128 * 128).max_frames(1000);
+    let limits = limits.max_output_bytes(1 << 20).timeout(Duration::from_secs(1));
     let wanted = AudioOptions::new().sample_rate(8000).channels(1);
     let video = Opener::new(Options::new().limits(limits).threads(1)).open(Source::bytes(data.to_vec()));
     if let Ok(audio) = video.and_then(|video| video.audio_clips(&[0.0, 0.25], 0.125, &wanted)) {

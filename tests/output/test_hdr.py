@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import framepick
-from corpus.patches import display_matrix
 from command.test_commands import run
+from corpus.patches import display_matrix
 from output.test_conversion import first
 from output.test_resize import by_pillow, decibels
 

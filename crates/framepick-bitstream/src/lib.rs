@@ -6,6 +6,7 @@
 //! decoders do with a stream, and call a packet irregular where its headers cannot tell.
 #![forbid(unsafe_code)]
 
+mod animation;
 mod av1;
 mod bits;
 mod codec;
@@ -30,6 +31,7 @@ mod unproved;
 mod vp8;
 mod vp9;
 
+pub use animation::animation_facts;
 pub use codec::{Codec, Gaps, Traits};
 pub use facts::{Colors, Entry, Facts, Keep, PictureFormat, Shows, Verdict};
 pub use inspector::Inspector;

@@ -41,13 +41,12 @@ struct Limits {
 
 impl From<Limits> for framepick::Limits {
     fn from(given: Limits) -> Self {
-        let mut limits = Self::default();
-        limits.max_pixels = given.max_pixels;
-        limits.max_frames = given.max_frames;
-        limits.max_output_bytes = given.max_output_bytes;
-        limits.max_spool_bytes = given.max_spool_bytes;
-        limits.timeout = time_limit(given.timeout);
-        limits
+        Self::new()
+            .max_pixels(given.max_pixels)
+            .max_frames(given.max_frames)
+            .max_output_bytes(given.max_output_bytes)
+            .max_spool_bytes(given.max_spool_bytes)
+            .timeout(time_limit(given.timeout))
     }
 }
 

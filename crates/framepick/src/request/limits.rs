@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use super::setters::setters;
 use crate::error::{Error, ErrorKind, Result};
 
-/// Bounds that are checked before memory is allocated. The defaults lie well above real use.
+/// Bounds that are checked before memory is allocated. The defaults lie just above real use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Width times height of a picture; 2^28 by default.
+    /// Width times height of a picture; 2^26 by default, which is 8192 by 8192.
     pub max_pixels: u64,
-    /// Frames in a video, and in a request; 100 million by default.
+    /// Frames in a video, and in a request; 30 million by default, 11 days at 30 a second.
     pub max_frames: u64,
     /// Bytes of pixels that one call returns; 64 GiB by default.
     pub max_output_bytes: u64,
@@ -23,8 +24,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            max_pixels: 1 << 28,
-            max_frames: 100_000_000,
+            max_pixels: 1 << 26,
+            max_frames: 30_000_000,
             max_output_bytes: 64 << 30,
             max_spool_bytes: 64 << 30,
             timeout: None,
@@ -32,7 +33,25 @@ impl Default for Limits {
     }
 }
 
+setters!(Limits {
+    /// Bounds the width times the height of a picture.
+    max_pixels: u64,
+    /// Bounds the frames in a video, and in a request.
+    max_frames: u64,
+    /// Bounds the bytes of pixels that one call returns.
+    max_output_bytes: u64,
+    /// Bounds the temporary copy of a source that cannot seek.
+    max_spool_bytes: u64,
+    /// Bounds the time that one call may take.
+    timeout: impl Into<Option<Duration>>,
+});
+
 impl Limits {
+    /// The default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     pub(crate) fn check_picture(&self, width: usize, height: usize) -> Result<()> {
         let pixels = (width as u64).saturating_mul(height as u64);
         within(pixels, self.max_pixels, "max_pixels", || {

@@ -43,9 +43,7 @@ pub fn open(bytes: &[u8]) -> Video {
 }
 
 pub fn at_most(frames: u64) -> Options {
-    let mut limits = Limits::default();
-    limits.max_frames = frames;
-    Options::new().limits(limits)
+    Options::new().limits(Limits::new().max_frames(frames))
 }
 
 /// The numbers that the pictures show, which must be those that come with them.

@@ -24,7 +24,9 @@ const DESCRIPTION_LENS: [usize; 5] = [8, 28, 44, 64, 78];
 const DEEPEST: usize = 16;
 /// Any file may list this many samples, at some 40 bytes of memory each.
 const FREE_SAMPLES: u64 = 1 << 18;
-/// FFmpeg steps through the samples for each edit. This many steps take seconds.
+/// A video's edits may repeat this many more: nine hours at 30 frames a second.
+const FREE_REPEATS: u64 = 1 << 20;
+/// FFmpeg steps through a track's samples for each of its edits. This many steps take seconds.
 const MOST_EDIT_STEPS: u64 = 1 << 32;
 
 /// A box and the boxes within it, in the order stored.
@@ -107,6 +109,7 @@ pub(super) struct Claims {
     fragment_samples: HashMap<u32, u64>,
     /// Rows of other tables, for which FFmpeg allocates without reading them.
     other_rows: u64,
+    edit_steps: u64,
 }
 
 impl Claims {
@@ -199,7 +202,10 @@ impl Claims {
         let listed = table_rows(&boxes, samples, is_sound).ok_or_else(|| damaged("bad tables"))?;
         let edits = boxes.all(b"elst").map(|body| body.len() as u64 / 12).max();
         let edits = edits.unwrap_or(0);
-        if edits > 2 && edits.saturating_mul(listed) > MOST_EDIT_STEPS {
+        if edits > 2 {
+            self.edit_steps = self.edit_steps.saturating_add(edits.saturating_mul(listed));
+        }
+        if self.edit_steps > MOST_EDIT_STEPS {
             return Err(Error::format(format!(
                 "a track has {edits} edits of {listed} samples, too many to apply"
             )));
@@ -235,10 +241,10 @@ impl Claims {
             }
             total = total.saturating_add(track.edited);
         }
-        // The frames that one video's edits repeat are its job, and need no bytes of their own.
-        if total - most_repeats > self.file_len / 2 + FREE_SAMPLES {
+        // A video may loop by its edits, and those frames have no bytes of their own.
+        if total - most_repeats.min(FREE_REPEATS) > self.file_len / 2 + FREE_SAMPLES {
             return Err(Error::format(format!(
-                "its tables claim {total} samples, too many for a file of {} bytes",
+                "its tables and edits claim {total} samples, too many for a file of {} bytes",
                 self.file_len
             )));
         }
