@@ -1,7 +1,8 @@
-# Every target installs what it needs and says so. The main ones: demo, test, lint, bench.
+# Every target installs what it needs and says so. The main ones: demo, check, test, bench.
 
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python
+PYTEST := $(PYTHON) -m pytest --timeout 300
 PIP := scripts/pip-install $(VENV)
 APT := scripts/apt-install
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -9,24 +10,47 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 BUILD_PACKAGES := build-essential clang libclang-dev pkg-config \
 	libavcodec-dev libavformat-dev libavutil-dev libswscale-dev
 FOOTAGE_PACKAGES := ffmpeg opencv-doc python3-imageio
+# The crates share their compiled dependencies only if every command selects them all.
+CRATES := --workspace --features framepick/ndarray
 
 .DEFAULT_GOAL := develop
 .NOTPARALLEL:
-.PHONY: toolchain develop demo test test-rust test-python test-mutations test-tools lint bench bench-tools
+.PHONY: toolchain maturin develop demo lint check test test-build test-tools test-rust test-python
+.PHONY: test-mutations tools bench bench-tools
 
 toolchain:
 	@$(APT) $(BUILD_PACKAGES)
 	@scripts/rust-install
 
-# The Python package and the command, built into $(VENV).
-develop: toolchain
+maturin: toolchain
 	@$(PIP) 'maturin>=1.9,<2' numpy
-	VIRTUAL_ENV=$(abspath $(VENV)) $(VENV)/bin/maturin develop --release
+
+# The Python package and the command, built into $(VENV).
+DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(VENV)/bin/maturin develop
+develop: maturin
+	$(DEVELOP) --release
 
 # Samples a generated video, or VIDEO=path, into demo/.
 demo: develop
 	@$(APT) ffmpeg
 	@$(PYTHON) scripts/demo.py "$$VIDEO"
+
+lint: toolchain
+	@$(PIP) mypy numpy ruff typing_extensions
+	cargo fmt --all --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+	cargo clippy $(CRATES) --all-targets -- -D warnings
+
+# The edit loop: the linters, the Rust tests, and quick Python tests of each part.
+QUICK_TESTS := tests/api tests/project tests/command/test_output.py \
+	$(patsubst %,tests/engine/test_%.py,differential properties pruning selection stepping) \
+	tests/output/test_model.py tests/output/test_resize.py tests/sound/test_samples.py \
+	tests/sources/test_local.py
+check: lint test-tools test-build
+	cargo test $(CRATES) --tests --quiet
+	FRAMEPICK_SEEDS=1 $(PYTEST) -n auto --quiet --exitfirst $(QUICK_TESTS) $(ARGS)
 
 test: test-rust test-python
 
@@ -34,25 +58,26 @@ test-tools: toolchain
 	@$(APT) $(FOOTAGE_PACKAGES) nginx openssl
 	@$(PIP) -r tests/requirements.txt
 
+# Like develop, but it checks for overflow and reuses what `cargo test` compiled. Only the crates
+# that the tests spend their time in are optimised.
+OPTIMISED := framepick framepick-bitstream framepick-ffmpeg
+test-build: maturin
+	$(DEVELOP) $(OPTIMISED:%=--config profile.dev.package.%.opt-level=2)
+
 test-rust: test-tools
-	cargo test --workspace --exclude framepick-python
+	cargo test $(CRATES)
 
 # Narrow it with ARGS, such as ARGS='-k damage'.
-test-python: develop test-tools
-	$(PYTHON) -m pytest -n auto --timeout 300 $(ARGS)
+test-python: test-build test-tools
+	$(PYTEST) -n auto $(ARGS)
 
-# The differential test with many more seeds than `make test` gives it.
+# The differential tests, of frames and of sound, with many more seeds than `make test` gives them.
 SEEDS ?= 200
-test-mutations: develop test-tools
-	FRAMEPICK_SEEDS=$(SEEDS) $(PYTHON) -m pytest -n auto --timeout 300 tests/engine/test_differential.py
+test-mutations: test-build test-tools
+	FRAMEPICK_SEEDS=$(SEEDS) $(PYTEST) -n auto $(wildcard tests/*/test_differential.py) $(ARGS)
 
-lint: toolchain
-	@$(PIP) mypy numpy ruff typing_extensions
-	cargo fmt --all --check
-	cargo clippy --workspace --all-targets -- -D warnings
-	$(PYTHON) -m ruff check
-	$(PYTHON) -m ruff format --check
-	$(PYTHON) -m mypy
+# Installs all that CI needs, and builds nothing.
+tools: maturin test-tools host-tools wheel-tools wheel-test-tools
 
 # ARGS gives the seconds for each target, and then the targets if not all.
 .PHONY: fuzz
@@ -73,19 +98,21 @@ bench: develop bench-tools
 # folder of its own, where it cannot disturb the environment's torch.
 BARE_HOSTS := $(addprefix $(abspath $(VENV))/,vllm-0.35.0 sglang-1.0.1 lerobot-0.7.1)
 HOSTS_PATH := $(subst $() ,:,$(BARE_HOSTS))
-.PHONY: hosts test-integrations bench-integrations
+.PHONY: host-tools hosts test-integrations bench-integrations
 
-hosts: develop $(BARE_HOSTS)
+hosts: develop host-tools
+
+host-tools: $(BARE_HOSTS)
 	@$(APT) $(FOOTAGE_PACKAGES) iproute2
 	@$(PIP) -r tests/integrations/requirements.txt
 
 # LeRobot asks for Python 3.12, but its video reader runs on 3.11.
-$(BARE_HOSTS): | develop
+$(BARE_HOSTS): | maturin
 	$(PYTHON) -m pip install --quiet --no-deps --no-compile --ignore-requires-python \
 		--target $@ $(subst -,==,$(@F))
 
-test-integrations: hosts
-	PYTHONPATH=$(HOSTS_PATH) scripts/isolate-ray $(PYTHON) -m pytest --timeout 300 tests/integrations $(ARGS)
+test-integrations: test-build host-tools
+	PYTHONPATH=$(HOSTS_PATH) scripts/isolate-ray $(PYTEST) tests/integrations $(ARGS)
 
 # On the wheel, since that is what users get.
 bench-integrations: hosts wheel-site bench-tools
@@ -103,4 +130,4 @@ test-napari:
 	@scripts/pip-install $(NAPARI_VENV) 'napari[pyqt6]==0.9.2' pytest
 	xvfb-run -a $(NAPARI_VENV)/bin/python -m pytest tests/integrations/napari_viewer.py $(ARGS)
 
-include packaging/wheel.mk packaging/compatibility.mk
+include packaging/wheel.mk $(wildcard tests/*/*.mk)

@@ -29,6 +29,8 @@ LICENCE_EXPRESSION = (
 
 def compile_wheel(target: Target, ffmpeg: Path, folder: Path) -> Path:
     environment = {
+        # maturin stages a module under one name, which a development build may be using.
+        "CARGO_TARGET_DIR": str(ROOT / "target" / "wheel"),
         **os.environ,
         "PKG_CONFIG_ALLOW_CROSS": "1",
         "PKG_CONFIG_LIBDIR": str(ffmpeg / "lib" / "pkgconfig"),

@@ -28,6 +28,11 @@ def libraries():
 
 
 @pytest.fixture(scope="module")
+def listing(libraries):
+    return output_of("llvm-nm", "--extern-only", "-j", *libraries.glob("*.a"))
+
+
+@pytest.fixture(scope="module")
 def path(tmp_path_factory):
     wheel = zipfile.ZipFile(WHEEL)
     (name,) = (name for name in wheel.namelist() if name.endswith((".so", ".pyd")))
@@ -100,13 +105,24 @@ def test_it_is_signed_as_apple_silicon_demands_and_runs_on_macos_11(native, path
     assert b"".join(hashes) == directory[hashes_at : hashes_at + 32 * pages]
 
 
-def test_ffmpeg_is_lgpl_and_has_assembly_but_no_encoder_or_network(libraries):
+def test_ffmpeg_is_lgpl_and_has_assembly_but_no_encoder_network_or_iconv(libraries, listing):
     assert b"license: LGPL version 2.1 or later" in (libraries / "libavcodec.a").read_bytes()
-    listing = output_of("llvm-nm", "--extern-only", "-j", *libraries.glob("*.a"))
     for prefix in ("ff_h264", "ff_hevc", "ff_vp9", "dav1d"):
         assert re.search(f"^_?{prefix}_.*_(sse2|neon)$", listing, re.MULTILINE)
-    unwanted = "^_?(?:socket|connect|ff_[a-z0-9]+_(?:encoder|muxer|protocol))$"
+    unwanted = "^_?(?:socket|connect|iconv_open|ff_[a-z0-9]+_(?:encoder|muxer|protocol))$"
     assert re.findall(unwanted, listing, re.MULTILINE) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("decoder", "adpcm_g722 adpcm_g726 amrnb amrwb gsm gsm_ms speex truehd wavpack"),
+        ("demuxer", "amr au caf g722 g726 gsm truehd w64 wv"),
+    ],
+)
+def test_ffmpeg_reads_the_sound_of_cameras_and_recorders(listing, kind, names):
+    """FFmpeg's configure only warns of a name that it does not know."""
+    assert set(names.split()) <= set(re.findall(rf"^_?ff_(\w+)_{kind}$", listing, re.MULTILINE))
 
 
 def test_it_carries_the_licences_and_says_where_the_sources_are():

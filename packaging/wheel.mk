@@ -4,19 +4,24 @@ export TARGET
 WHEEL_SITE := target/wheel-site
 # The wheel goes in a folder of its own, which hides the development build from Python.
 WITH_WHEEL := PYTHONPATH=$(abspath $(WHEEL_SITE)) PATH="$(abspath $(VENV))/bin:$$PATH" $(PYTHON)
-WHEEL_TESTS ?= tests
+# `make test` runs every test on the system's FFmpeg. These are the ones whose outcome can depend on
+# the version of FFmpeg, or on how the wheel is compiled and linked. WHEEL_TESTS=tests runs them all.
+WHEEL_TESTS ?= tests/engine tests/output tests/sound \
+	tests/api/test_damage.py tests/api/test_lifetime.py tests/sources/test_http.py
 REFERENCE := target/reference
-PLATFORM_TESTS := packaging/test_platform.py tests/engine/test_exactness.py \
-	tests/api/test_lifetime.py::test_exiting_while_a_daemon_thread_decodes
 EMULATOR_linux-aarch64 := qemu-user
 EMULATOR_windows-x86_64 := wine wine64
-.PHONY: wheel wheel-site test-wheel reference test-cross bench-wheel test-install
+.PHONY: wheel-tools wheel wheel-site wheel-test-tools test-wheel reference test-cross bench-wheel
+.PHONY: test-install test-packages
 
-# FFmpeg is built once and cached. Where LLVM 22 is not to be had, it goes without a profile.
-wheel: toolchain
+# Where LLVM 22 is not to be had, FFmpeg is built without a profile.
+wheel-tools: toolchain
 	@$(APT) curl llvm nasm xz-utils $(FOOTAGE_PACKAGES)
 	-@$(APT) llvm-22 libclang-rt-22-dev
 	@$(PIP) -r packaging/requirements.txt
+
+# FFmpeg is built once and cached.
+wheel: wheel-tools
 	$(PYTHON) packaging/build_wheel.py
 
 wheel-site: wheel
@@ -24,9 +29,11 @@ wheel-site: wheel
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps \
 		--target $(WHEEL_SITE) "$$($(PYTHON) packaging/targets.py)"
 
-# The Python tests against this machine's wheel. Takes ARGS like test-python.
-test-wheel: wheel-site test-tools
+wheel-test-tools: test-tools
 	@$(PIP) auditwheel av lief opencv-python-headless torch torchcodec
+
+# The Python tests against this machine's wheel. Takes ARGS like test-python.
+test-wheel: wheel-site wheel-test-tools
 	$(WITH_WHEEL) -m pytest -n auto --timeout 300 \
 		packaging/test_contents.py packaging/test_wheel.py $(WHEEL_TESTS) $(ARGS)
 
@@ -43,7 +50,8 @@ test-cross: wheel
 ifdef EMULATOR_$(TARGET)
 	@$(APT) $(EMULATOR_$(TARGET))
 	$(MAKE) reference TARGET=
-	$(PYTHON) packaging/emulation.py $(REFERENCE) -n auto --timeout 900 $(PLATFORM_TESTS) $(ARGS)
+	$(PYTHON) packaging/emulation.py $(REFERENCE) -n auto --timeout 900 \
+		@packaging/platform-tests.txt $(ARGS)
 endif
 
 # The benchmark, on the wheel. Takes ARGS like bench.
@@ -55,3 +63,10 @@ test-install: toolchain
 	@$(APT) ffmpeg git
 	@$(PIP) 'maturin>=1.9,<2' pytest
 	$(PYTHON) -m pytest packaging/test_install.py $(ARGS)
+
+# Packs the crates and the sdist, and checks their metadata and that of any wheel in dist/.
+test-packages: maturin
+	@$(PIP) twine
+	cargo package --workspace --exclude framepick-python $(ARGS)
+	$(VENV)/bin/maturin sdist --out dist
+	$(PYTHON) -m twine check --strict dist/*

@@ -20,7 +20,7 @@ jobs:
     container: rust:1-bookworm
     steps:
       - uses: actions/checkout@v4
-      - run: make test-wheel reference
+      - run: make test-wheel reference WHEEL_TESTS=tests
       - uses: actions/upload-artifact@v4
         with:
           name: reference
@@ -83,8 +83,7 @@ jobs:
       - name: Test
         run: |
           python -m pip install dist/*.whl filelock pillow pytest pytest-timeout pytest-xdist
-          python -m pytest -n auto --timeout 300 packaging/test_platform.py \
-            tests/engine/test_exactness.py tests/engine/test_differential.py
+          python -m pytest -n auto --timeout 300 @packaging/platform-tests.txt
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.target }}
