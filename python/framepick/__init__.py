@@ -5,6 +5,7 @@ with framepick.open("talk.mp4") as video:
     last = video[-1]
 """
 
+from ._archive import members
 from ._audio import Audio, Track
 from ._cache import VideoCache
 from ._concat import Concat, concat
@@ -19,6 +20,7 @@ from ._errors import (
 )
 from ._index import Index
 from ._many import sample_many
+from ._member import Member
 from ._native import __version__, ffmpeg_version
 from ._options import Limits
 from ._output import Fit, Patches
@@ -38,6 +40,7 @@ __all__ = [
     "Index",
     "LimitError",
     "Limits",
+    "Member",
     "Metadata",
     "Patches",
     "Plan",
@@ -51,6 +54,7 @@ __all__ = [
     "__version__",
     "concat",
     "ffmpeg_version",
+    "members",
     "open",
     "sample_many",
 ]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import io
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
+
+from . import _native
+from ._redact import call_redacted
 
 # fsspec reads 5 MB or more ahead by default, which is many groups of pictures.
 _BLOCK_BYTES = 1 << 20
@@ -30,37 +32,48 @@ def open_url(url: str, storage_options: Mapping[str, Any]) -> Any:
         system, path = url_to_fs(url, **storage_options)
         return system, system.open(path, "rb", block_size=_BLOCK_BYTES)
 
-    system, file = open_file()
+    system, file = call_redacted(url, open_file)
     if isinstance(file, io.BytesIO):
         return file.getvalue()  # memory:// gives every caller the same object.
     if isinstance(system, AbstractArchiveFileSystem):
-        return _Member(system, file)
-    return _PerProcess(file, lambda: open_file()[1])
+        return _Member(url, system, file)
+    return PerProcess(url, file, lambda: open_file()[1])
 
 
 class _Member:
     """A file in an archive. It is read through once, since each step back would unpack it anew."""
 
-    def __init__(self, archive: Any, file: Any) -> None:
+    def __init__(self, url: str, archive: Any, file: Any) -> None:
+        self._url = url
         self._archive, self._file = archive, file  # The archive closes when it is dropped.
 
     def read(self, size: int) -> Any:
-        data = self._file.read(size)
+        data = call_redacted(self._url, lambda: self._file.read(size))
         if not data:
             self._archive, self._file = None, io.BytesIO()
         return data
 
 
-class _PerProcess:
+class PerProcess:
     """A file that a forked child opens again, so as to share no connection or position."""
 
-    def __init__(self, file: Any, reopen: Callable[[], Any]) -> None:
-        self._files, self._reopen = {os.getpid(): file}, reopen
-
-    def __getattr__(self, name: str) -> Any:
-        if os.getpid() not in self._files:
-            self._files[os.getpid()] = self._reopen()
-        return getattr(self._files[os.getpid()], name)
+    def __init__(self, url: str, file: Any, reopen: Callable[[], Any]) -> None:
+        # A child keeps its parent's file, since closing that could end the parent's connection.
+        self._url, self._files, self._reopen = url, {_native.Source.process(): file}, reopen
 
     def read(self, size: int) -> Any:
-        return self.__getattr__("read")(size)
+        return self._call("read", size)
+
+    def seek(self, offset: int, whence: int) -> Any:
+        return self._call("seek", offset, whence)
+
+    def seekable(self) -> Any:
+        return self._call("seekable")
+
+    def tell(self) -> Any:
+        return self._call("tell")
+
+    def _call(self, method: str, *arguments: int) -> Any:
+        if (process := _native.Source.process()) not in self._files:
+            self._files[process] = call_redacted(self._url, self._reopen)
+        return call_redacted(self._url, lambda: getattr(self._files[process], method)(*arguments))

@@ -184,6 +184,17 @@ def test_an_endless_stream_meets_the_limit():
         framepick.open("/dev/zero", limits=limits)
 
 
+def test_a_stream_that_is_no_video_is_refused_from_its_start():
+    limits = framepick.Limits(max_spool_bytes=20 << 20)
+    with pytest.raises(framepick.FormatError, match="not a video"):
+        framepick.open("/dev/zero", limits=limits)
+
+
+def test_a_long_stream_that_is_a_video_is_copied_whole(long_video, assert_same_frames):
+    with subprocess.Popen(["cat", long_video()], stdout=subprocess.PIPE) as cat:
+        assert_same_frames(framepick.open(cat.stdout), long_video())
+
+
 def test_the_command_reads_standard_input(path, tmp_path):
     command = [sys.executable, "-m", "framepick", "sample", "-", "-n", "4", "-o", "frames.npy"]
     subprocess.run(command, input=path.read_bytes(), cwd=tmp_path, check=True)
@@ -211,6 +222,37 @@ def test_a_file_that_was_overwritten_is_an_error(encode, tmp_path, name, frames)
     for video in videos * 2:
         with pytest.raises(OSError, match="overwritten since it was opened"):
             video.frames([45])
+
+
+@pytest.mark.parametrize("frames", [100, 130], ids=["as long", "longer"])
+@pytest.mark.parametrize("name", ["a.avi", "a.mov", "a.mkv", "a.nut"])
+def test_a_rewrite_that_changes_only_a_few_frames_is_an_error(encode, tmp_path, name, frames):
+    raw = "-c:v rawvideo -pix_fmt uyvy422 -bitexact"
+    box = r"drawbox=20:60:4:4:red:fill:enable=eq(n\,45)"
+    path = shutil.copy2(encode(name, raw), tmp_path / name)
+    other = encode(name, raw, src=source(frames, then=box))
+    video = framepick.open(path)
+    path.write_bytes(other.read_bytes())
+    with pytest.raises(OSError, match="overwritten since it was opened"):
+        video.frames([45])
+
+
+def test_a_file_that_was_seen_cut_short_stays_refused(encode, tmp_path):
+    path = shutil.copy2(encode("raw.avi", "-c:v rawvideo -pix_fmt gray"), tmp_path / "a.avi")
+    video, data = framepick.open(path), path.read_bytes()
+    for content in (b"", data + b"more"):
+        path.write_bytes(content)
+        with pytest.raises(OSError, match="since it was opened"):
+            video.frames([45])
+
+
+def test_a_large_file_may_be_renamed_linked_or_protected(encode, tmp_path, assert_same_frames):
+    original = encode("raw.avi", "-c:v rawvideo -pix_fmt gray")
+    path = shutil.copy2(original, tmp_path / "a.avi")
+    video = framepick.open(path)
+    path.chmod(0o400)
+    os.link(path.rename(tmp_path / "b.avi"), tmp_path / "c.avi")
+    assert_same_frames(video, original)
 
 
 def append(path):

@@ -147,12 +147,49 @@ def test_an_overwritten_object_is_an_error(s3, long_video, tmp_path):
         ("s3://id:hu/hush@videos/a.mp4", {}, "BUCKET/KEY"),
         ("s3://videos/a/../b.mp4", {}, r"\.\."),
         ("s3://videos/a.mp4", {"secret_access_key": "hush"}, "together"),
+        ("s3://videos/a.mp4", {"role_arn": "hush"}, "web_identity_token_file"),
+        ("s3://videos/a.mp4", {"role_arn": "r", "key": "k", "secret": "hush"}, "no access key"),
+        ("s3://videos/a.mp4", {"web_identity_token_file": "hush"}, "together"),
+        ("s3://videos/a.mp4", {"token": "hush"}, "session token needs"),
         ("s3://videos/a.mp4", {"region": "a/b"}, "region"),
         ("s3://videos/a.mp4", {"anon": "hush"}, "true or false"),
     ],
 )
 def test_bad_settings_name_the_cause(proxy, url, options, cause):
+    endpoints = dict.fromkeys(["endpoint", "metadata_endpoint", "aws_endpoint_url_sts"], proxy.url)
     with pytest.raises(ValueError, match=cause) as raised:
-        framepick.open(url, storage_options={"endpoint": proxy.url, **options})
+        framepick.open(url, storage_options={**endpoints, **options})
+    assert "hush" not in str(raised.value)
+    assert not proxy.requests
+
+
+@pytest.mark.parametrize("name", ["SESSION_TOKEN", "ROLE_ARN", "WEB_IDENTITY_TOKEN_FILE"])
+def test_a_part_of_an_identity_in_the_environment_is_refused(proxy, monkeypatch, name):
+    monkeypatch.setenv(f"AWS_{name}", "hush")
+    endpoints = dict.fromkeys(["endpoint", "metadata_endpoint", "aws_endpoint_url_sts"], proxy.url)
+    with pytest.raises(ValueError, match="skip_signature"):
+        framepick.open("s3://videos/a.mp4", storage_options=endpoints)
+    assert not proxy.requests
+    with pytest.raises(FileNotFoundError):
+        framepick.open("s3://videos/a.mp4", storage_options={**endpoints, "anon": True})
+
+
+def test_none_means_not_given(s3, front, url):
+    unset = dict.fromkeys(["token", "anon", "region", "timeout", "header.X-Token"])
+    framepick.open(url, storage_options={**s3.options, **unset, "endpoint": front.url})
+    assert not {"x-amz-security-token", "x-token"} & set(map(str.lower, front.requests[0].headers))
+
+
+def test_a_token_service_with_a_refused_certificate_is_named(nginx, proxy, tmp_path):
+    (tmp_path / "token").write_text("hush")
+    options = {
+        "endpoint": proxy.url,
+        "metadata_endpoint": proxy.url,
+        "aws_endpoint_url_sts": nginx.tls_url,
+        "role_arn": "role",
+        "web_identity_token_file": tmp_path / "token",
+    }
+    with pytest.raises(OSError, match=r"credentials.*no trusted authority.*FILE$") as raised:
+        framepick.open("s3://videos/a.mp4", storage_options=options)
     assert "hush" not in str(raised.value)
     assert not proxy.requests

@@ -1,11 +1,11 @@
 //! Linux and macOS.
 
 use std::ffi::{OsString, c_int};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -33,6 +33,13 @@ pub fn is_regular(file: &File) -> io::Result<bool> {
         facts if facts.is_dir() => Err(Errno::ISDIR.into()),
         facts => Ok(facts.is_file()),
     }
+}
+
+/// The device, the inode, and the time of the last change of any kind, which no program can set.
+pub fn inode(facts: &Metadata) -> Option<(u64, u64, Duration)> {
+    let seconds = Duration::from_secs(facts.ctime().try_into().ok()?);
+    let nanoseconds = Duration::from_nanos(facts.ctime_nsec().try_into().ok()?);
+    Some((facts.dev(), facts.ino(), seconds + nanoseconds))
 }
 
 /// Fills `into`, whatever the file's own position. Threads may do so at once.

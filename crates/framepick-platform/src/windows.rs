@@ -1,7 +1,7 @@
 //! Windows.
 
 use std::ffi::c_int;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::os::windows::fs::FileExt;
 use std::os::windows::io::AsHandle;
@@ -33,6 +33,11 @@ pub fn is_regular(file: &File) -> io::Result<bool> {
         true => Err(ErrorKind::IsADirectory.into()),
         false => Ok(is_on_disk),
     }
+}
+
+/// Always `None`: a program can set every time that a file has here.
+pub fn inode(_facts: &Metadata) -> Option<(u64, u64, Duration)> {
+    None
 }
 
 /// Fills `into`, whatever the file's own position, which moves. Threads may do so at once.

@@ -7,8 +7,6 @@ mod call;
 mod drawing;
 mod errors;
 mod exit;
-// Until source.rs imports it by its new name.
-use exit as gate;
 mod held;
 mod index;
 mod iterators;

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::call::PyCallArgs;
@@ -11,8 +12,11 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::gate;
 use crate::held::Held;
+use crate::{call, exit};
+
+/// A member's name, offset, size and header.
+type Listed = (String, u64, u64, (u16, u64));
 
 /// A source that is not opened yet. It can be opened once.
 #[pyclass(frozen, module = "framepick._native")]
@@ -81,6 +85,35 @@ impl Source {
     fn stream(read: Py<PyAny>, name: String) -> Self {
         framepick::Source::stream(Stream(read)).named(name).into()
     }
+
+    /// Differs in a forked child.
+    #[staticmethod]
+    fn process() -> u32 {
+        framepick::host::Process::current().0
+    }
+
+    fn part(&self, py: Python<'_>, offset: u64, size: u64) -> PyResult<Self> {
+        Ok(self.take(py)?.part(offset, size).into())
+    }
+
+    fn member(&self, py: Python<'_>, listed: Listed) -> PyResult<Self> {
+        let (name, offset, size, header) = listed;
+        let member = framepick::Member {
+            name,
+            offset,
+            size,
+            header,
+        };
+        Ok(member.source(self.take(py)?).into())
+    }
+
+    fn members(&self, py: Python<'_>) -> PyResult<Vec<Listed>> {
+        let opener = framepick::Opener::default().observer(Arc::new(call::Observer::default()));
+        let archive = self.take(py)?;
+        let members = call::run(py, || opener.members(archive))?;
+        let listed = |one: framepick::Member| (one.name, one.offset, one.size, one.header);
+        Ok(members.into_iter().map(listed).collect())
+    }
 }
 
 /// The memory of a bytes-like object. The array holds its buffer, so it cannot move or be freed.
@@ -143,7 +176,7 @@ fn fill(
     arguments: impl for<'py> PyCallArgs<'py>,
     into: &mut [u8],
 ) -> io::Result<usize> {
-    gate::enter_for_io(|py| {
+    exit::enter_for_io(|py| {
         let data = read.bind(py).call1(arguments)?.cast_into::<PyBytes>()?;
         let data = data.as_bytes();
         let too_many = || PyOSError::new_err("the file returned more bytes than were asked for");

@@ -91,12 +91,12 @@ fn list(location: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn is_hidden(path: &Path) -> bool {
+pub(crate) fn is_hidden(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn has_video_extension(path: &Path) -> bool {
+pub(crate) fn has_video_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     VIDEO_EXTENSIONS
         .iter()

@@ -66,5 +66,5 @@ pub use request::{
 };
 pub use select::parse_time;
 pub use sound::{Audio, Track};
-pub use source::Source;
+pub use source::{Member, Source};
 pub use video::{FrameIter, Opener, SampleMany, Video};

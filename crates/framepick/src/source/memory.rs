@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Bytes, shrank};
+use super::bytes::{Bytes, shrank};
 use crate::control::Control;
 use crate::error::Result;
 

@@ -3,7 +3,8 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, TryLockError};
 
-use super::{Bytes, shrank, spool};
+use super::bytes::{Bytes, shrank};
+use super::spool;
 use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fork::PerProcess;

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use super::{Bytes, Source};
+use super::bytes::Bytes;
+use super::origin::Source;
 use crate::control::{Control, Observer, Stage};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -193,4 +194,47 @@ fn a_pipe_is_read_by_path_and_a_silent_one_times_out() {
     writer.write_all(b"video").unwrap();
     drop(writer);
     assert_eq!(open(source()).len(), 5);
+}
+
+#[test]
+fn a_part_gives_its_own_bytes_and_no_others() {
+    let whole = || Source::bytes(content());
+    let (bytes, mut read) = (open(whole().part(1000, 500).part(7, 20)), [0; 20]);
+    bytes.read_at(0, &mut read, &patient()).unwrap();
+    assert_eq!(read, content()[1007..1027]);
+    assert!(bytes.read_at(1, &mut read, &patient()).is_err());
+    for (offset, size) in [(599_999, 2), (u64::MAX, u64::MAX)] {
+        assert!(whole().part(offset, size).open(0, &patient()).is_err());
+    }
+}
+
+#[test]
+fn an_identity_names_one_version_of_one_range() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path().to_owned();
+    // Until the file system's clock has moved on, there is none.
+    let settled = || loop {
+        let bytes = open(Source::path(&path));
+        match bytes.identity() {
+            Some(identity) => break (bytes, identity),
+            None => thread::sleep(Duration::from_millis(20)),
+        }
+    };
+    file.write_all(&content()).unwrap();
+    let (first, identity) = settled();
+    assert_eq!(settled().1, identity);
+    let part = |offset| {
+        open(Source::path(&path).part(offset, 10))
+            .identity()
+            .unwrap()
+    };
+    assert!(part(0) == part(0) && part(0) != part(1) && part(0) != identity);
+
+    let date = file.as_file().metadata().unwrap().modified().unwrap();
+    file.rewind().unwrap();
+    file.write_all(b"other").unwrap();
+    file.as_file().set_modified(date).unwrap();
+    assert_eq!(first.identity(), None);
+    assert_ne!(settled().1, identity);
+    assert_eq!(open(Source::bytes(content())).identity(), None);
 }

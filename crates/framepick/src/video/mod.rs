@@ -6,6 +6,7 @@ mod inspect;
 mod iter;
 mod joined;
 mod many;
+mod members;
 mod opener;
 mod parts;
 mod read;

@@ -174,10 +174,3 @@ impl Opener {
         })
     }
 }
-
-/// Text is a path too, never a URL; [`Source::locate`] takes either.
-impl<P: Into<PathBuf>> From<P> for Source {
-    fn from(path: P) -> Self {
-        Self::path(path)
-    }
-}

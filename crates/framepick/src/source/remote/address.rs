@@ -6,7 +6,8 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::s3::{S3Object, S3Options};
-use crate::error::{Error, Result};
+use super::values::{bad_option, parse_http_url, parse_seconds};
+use crate::error::Result;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_MAX_RETRIES: u32 = 4;
@@ -59,23 +60,4 @@ impl Address {
             max_retries,
         })
     }
-}
-
-pub(super) fn parse_http_url(url: &str, what: &str) -> Result<Url> {
-    match Url::parse(url) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        Ok(_) => Err(Error::invalid(format!("{what} has an unsupported scheme"))),
-        Err(cause) => Err(Error::invalid(format!("{what} is not valid: {cause}"))),
-    }
-}
-
-/// The value is left out, since it may be a secret.
-pub(super) fn bad_option(key: &str, expected: &str) -> Error {
-    Error::invalid(format!("the storage option {key:?} must be {expected}"))
-}
-
-fn parse_seconds(text: &str) -> Option<Duration> {
-    let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok()?;
-    let duration = Duration::try_from_secs_f64(seconds).ok()?;
-    (!duration.is_zero()).then_some(duration)
 }

@@ -1,78 +1,44 @@
-//! The cookies that redirects set, as gateways do that sign a client in on the way to an object.
+//! The cookies that servers set, as gateways do that sign a client in on the way to an object.
 //!
 //! They live as long as one video is open, and go only where that video's own redirects lead.
 
 use arc_swap::ArcSwap;
+use cookie_store::{Cookie, CookieDomain};
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 use reqwest::{Response, Url};
 
 /// As many as RFC 6265 asks a client to keep for a domain.
 const MOST_COOKIES: usize = 50;
 
-#[derive(Clone)]
-struct Cookie {
-    name: String,
-    value: String,
-    domain: String,
-    covers_subdomains: bool,
-    path: String,
-    is_secure: bool,
+/// `None` also for one that names another's domain, or a public suffix such as `co.uk`.
+fn parse(text: &str, from: &Url) -> Option<Cookie<'static>> {
+    let mut cookie = Cookie::parse(text, from).ok()?.into_owned();
+    if let CookieDomain::Suffix(domain) = &cookie.domain
+        && psl::domain(domain.as_bytes()).is_none()
+    {
+        let is_own = cookie.domain.host_is_identical(from);
+        cookie.domain = CookieDomain::host_only(from).ok().filter(|_| is_own)?;
+    }
+    cookie.domain.matches(from).then_some(cookie)
 }
 
-impl Cookie {
-    /// `None` also for one that names another's domain.
-    fn parse(text: &str, from: &Url) -> Option<Self> {
-        let mut parts = text.split(';');
-        let (name, value) = parts.next()?.split_once('=')?;
-        let mut cookie = Self {
-            name: name.trim().to_owned(),
-            value: value.trim().to_owned(),
-            domain: from.host_str()?.to_owned(),
-            covers_subdomains: false,
-            path: from.path().rsplit_once('/')?.0.to_owned(),
-            is_secure: false,
-        };
-        for part in parts {
-            let (key, value) = part.split_once('=').unwrap_or((part, ""));
-            match (key.trim().to_ascii_lowercase().as_str(), value.trim()) {
-                ("domain", domain) if !domain.is_empty() => {
-                    cookie.domain = domain.trim_start_matches('.').to_ascii_lowercase();
-                    cookie.covers_subdomains = true;
-                }
-                ("path", path) if path.starts_with('/') => cookie.path = path.to_owned(),
-                ("secure", _) => cookie.is_secure = true,
-                _ => {}
-            }
-        }
-        cookie.is_for_host(from).then_some(cookie)
-    }
-
-    fn is_for_host(&self, url: &Url) -> bool {
-        let prefix = url.domain().and_then(|own| own.strip_suffix(&self.domain));
-        url.host_str() == Some(&self.domain)
-            || self.covers_subdomains && prefix.is_some_and(|prefix| prefix.ends_with('.'))
-    }
-
-    fn is_for(&self, url: &Url) -> bool {
-        let rest = url.path().strip_prefix(self.path.trim_end_matches('/'));
-        self.is_for_host(url)
-            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            && (url.scheme() == "https" || !self.is_secure)
-    }
+/// A cookie replaces, or deletes, the one with the same key.
+fn key<'a>(cookie: &'a Cookie) -> (&'a str, String, &'a str) {
+    (cookie.name(), String::from(&cookie.domain), &cookie.path)
 }
 
+/// The newest comes first.
 #[derive(Default)]
-pub(super) struct Cookies(ArcSwap<Vec<Cookie>>);
+pub(super) struct Cookies(ArcSwap<Vec<Cookie<'static>>>);
 
 impl Cookies {
     pub(super) fn take_from(&self, reply: &Response) {
         let texts = reply.headers().get_all(SET_COOKIE).into_iter();
-        for new in texts.filter_map(|text| Cookie::parse(text.to_str().ok()?, reply.url())) {
+        for new in texts.filter_map(|text| parse(text.to_str().ok()?, reply.url())) {
             self.0.rcu(|known| {
-                let others = known.iter().filter(|old| {
-                    (&old.name, &old.domain, &old.path) != (&new.name, &new.domain, &new.path)
-                });
-                let kept = std::iter::once(&new).chain(others).take(MOST_COOKIES);
+                let others = known.iter().filter(|old| key(old) != key(&new));
+                let all = std::iter::once(&new).chain(others);
+                let kept = all.filter(|cookie| !cookie.is_expired()).take(MOST_COOKIES);
                 kept.cloned().collect::<Vec<_>>()
             });
         }
@@ -81,9 +47,11 @@ impl Cookies {
     /// Joins those for `url` to any that the caller gave.
     pub(super) fn add_to(&self, headers: &mut HeaderMap, url: &Url) {
         let known = self.0.load();
-        let fitting = known.iter().filter(|cookie| cookie.is_for(url));
+        let fitting = known
+            .iter()
+            .filter(|cookie| cookie.matches(url) && !cookie.is_expired());
         let mut pairs: Vec<_> = fitting
-            .map(|cookie| format!("{}={}", cookie.name, cookie.value).into_bytes())
+            .map(|cookie| format!("{}={}", cookie.name(), cookie.value()).into_bytes())
             .collect();
         if pairs.is_empty() {
             return;
@@ -128,11 +96,12 @@ mod tests {
                 "https://example.org/a",
                 false,
             ),
+            ("a=1; Path=/; Domain=com", "https://other.com/a", false),
             ("a=1; Path=/; Secure", "http://www.example.com/a.mp4", false),
         ] {
-            let cookie = Cookie::parse(text, &from);
+            let cookie = parse(text, &from);
             assert_eq!(
-                cookie.is_some_and(|cookie| cookie.is_for(&url(to))),
+                cookie.is_some_and(|cookie| cookie.matches(&url(to))),
                 is_sent,
                 "{text}"
             );

@@ -2,57 +2,36 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use reqwest::{Response, StatusCode};
 
-use super::Object;
 use super::cache::Urgency;
 use super::failure::{Failure, Outcome};
 use super::network::Network;
-use super::session::header;
+use super::pace::Pace;
+use super::reply::{Extent, Version};
+use super::session::Session;
 
 /// An attempt that brought this much is not held against the retries.
 const GOOD_PROGRESS: u64 = 256 << 10;
 
-/// What tells one content of an object from another.
-pub(super) struct Version {
-    pub(super) len: u64,
-    etag: Option<String>,
-    modified: Option<String>,
-}
-
-impl Version {
-    pub(super) fn of(reply: &Response, len: u64) -> Self {
-        let etag = header(reply, "etag").map(|tag| tag.trim_start_matches("W/"));
-        Self {
-            len,
-            etag: etag.map(str::to_owned),
-            modified: header(reply, "last-modified").map(str::to_owned),
-        }
-    }
-
-    fn differs_from(&self, other: &Self) -> bool {
-        let differ = |a: &Option<String>, b: &Option<String>| Some(a.as_ref()? != b.as_ref()?);
-        // Copies on mirrors have one tag but their own dates, so the date is the last resort.
-        let stamps = differ(&self.etag, &other.etag).or(differ(&self.modified, &other.modified));
-        self.len != other.len || stamps == Some(true)
-    }
-}
-
-/// The range that a 206 reply holds, and the object's size, if the server knows it.
-pub(super) fn content_range(reply: &Response) -> Option<(Range<u64>, u64)> {
-    let text = header(reply, "content-range")?.strip_prefix("bytes")?;
-    let (range, len) = text.trim_start_matches([' ', '=']).split_once('/')?;
-    let (first, last) = range.split_once('-')?;
-    let (first, last, len) = (first.parse().ok()?, last.parse().ok()?, len.parse().ok()?);
-    (first <= last && last < len).then(|| (first..last + 1, len))
+/// What the downloads of one object share.
+pub(super) struct Object {
+    pub(super) session: Arc<Session>,
+    pub(super) version: Version,
+    /// The bytes that are the source. Downloads count from its start.
+    pub(super) part: Range<u64>,
+    /// Downloads may outlive the call that began them, so the next read counts what they received.
+    pub(super) uncounted_bytes: AtomicU64,
 }
 
 pub(super) struct Download {
     object: Arc<Object>,
-    /// What has not arrived yet.
-    pub(super) missing: Range<u64>,
+    /// What has not arrived yet, counted from the start of the whole object.
+    missing: Range<u64>,
+    /// Spans requests, since a server may also drip by sending a few bytes for each.
+    pace: Pace,
     urgency: Urgency,
     /// A reply to begin with, in place of the first request.
     reply: Option<Response>,
@@ -62,10 +41,16 @@ impl Download {
     pub(super) fn new(object: &Arc<Object>, range: Range<u64>) -> Self {
         Self {
             object: Arc::clone(object),
-            missing: range,
+            missing: object.part.start + range.start..object.part.start + range.end,
+            pace: object.session.pace(),
             urgency: Urgency::Now,
             reply: None,
         }
+    }
+
+    /// What has not arrived yet.
+    pub(super) fn missing(&self) -> Range<u64> {
+        self.missing.start - self.object.part.start..self.missing.end - self.object.part.start
     }
 
     pub(super) fn with_urgency(self, urgency: Urgency) -> Self {
@@ -98,6 +83,7 @@ impl Download {
                 attempts = attempts.saturating_add(1);
                 let pause = failure.pause(attempts, self.object.session.max_retries())?;
                 tokio::time::sleep(pause).await;
+                self.pace = self.object.session.pace();
             }
         }
         Ok(())
@@ -108,13 +94,16 @@ impl Download {
         let session = Arc::clone(&self.object.session);
         let mut reply = match self.reply.take() {
             Some(reply) => reply,
-            None => session.get(network, Some(self.missing.clone())).await?,
+            None => {
+                let request = session.get(network, Some(self.missing.clone()));
+                self.pace.timing(request).await?
+            }
         };
         let offered = self.check(&reply)?;
         let end = offered.end.min(self.missing.end);
         let mut position = offered.start;
         while position < end {
-            let chunk = session.next_chunk(&mut reply).await?;
+            let chunk = self.pace.next_chunk(&mut reply).await?;
             let chunk = chunk.ok_or_else(|| Failure::passing("the reply ended early"))?;
             let len = chunk.len() as u64;
             self.object.uncounted_bytes.fetch_add(len, Relaxed);
@@ -135,11 +124,12 @@ impl Download {
         let known = &self.object.version;
         let changed = || Failure::lasting("the object has changed since it was opened");
         let wrong = || Failure::lasting("the server sent another range than the one asked for");
-        let (offered, len) = match reply.status() {
-            StatusCode::PARTIAL_CONTENT => content_range(reply).ok_or_else(wrong)?,
+        let (offered, len) = match Extent::of(reply) {
+            Extent::Part(range, len) => (range, len),
             // Caches answer so while they fill.
-            StatusCode::OK => (0..known.len, reply.content_length().unwrap_or(known.len)),
-            _ => return Err(changed()),
+            Extent::Whole(len) => (0..known.len, len.unwrap_or(known.len)),
+            _ if reply.status() == StatusCode::RANGE_NOT_SATISFIABLE => return Err(changed()),
+            Extent::Unknown => return Err(wrong()),
         };
         if known.differs_from(&Version::of(reply, len)) {
             Err(changed())

@@ -1,14 +1,15 @@
 //! Why a request failed, in words that hold no address and so no secret.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::{Response, StatusCode};
 
-use super::session::header;
+use super::reply::requested_pause;
+use super::tls::certificate_problem;
 use crate::error::{Error, ErrorKind};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub(super) type Outcome<T> = Result<T, Failure>;
 
@@ -42,6 +43,15 @@ impl Failure {
         Self {
             kind: ErrorKind::Timeout,
             ..Self::passing(format!("the server was silent for {seconds} s"))
+        }
+    }
+
+    pub(super) fn slowness(least_rate: u64) -> Self {
+        Self {
+            kind: ErrorKind::Timeout,
+            ..Self::passing(format!(
+                "the server sent less than {least_rate} bytes a second"
+            ))
         }
     }
 
@@ -90,18 +100,6 @@ impl Failure {
     }
 }
 
-/// `Retry-After`, in seconds or as a date. A date is on the server's clock.
-fn requested_pause(reply: &Response) -> Option<Duration> {
-    let date = |name| httpdate::parse_http_date(header(reply, name)?).ok();
-    match header(reply, "retry-after")?.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => {
-            let now = date("date").unwrap_or_else(SystemTime::now);
-            date("retry-after")?.duration_since(now).ok()
-        }
-    }
-}
-
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         let error = error.without_url();
@@ -109,7 +107,9 @@ impl From<reqwest::Error> for Failure {
         while let Some(deeper) = cause.source() {
             cause = deeper;
         }
-        if error.is_builder() {
+        if let Some(problem) = certificate_problem(&error) {
+            Self::lasting(problem)
+        } else if error.is_builder() {
             Self::lasting(format!("cannot make the request: {cause}"))
         } else if error.is_connect() {
             Self::passing(format!("cannot connect: {cause}"))

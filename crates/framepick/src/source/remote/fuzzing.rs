@@ -4,8 +4,8 @@ use reqwest::header::HeaderMap;
 use reqwest::{Response, ResponseBuilderExt, Url};
 
 use super::cookies::Cookies;
-use super::download::content_range;
 use super::failure::Failure;
+use super::reply::content_range;
 use super::s3::error_code;
 
 /// Reads each line of `text` as a reply's header, and all of it as S3's account of an error.

@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use reqwest::{Client, Url, redirect};
+use reqwest::{Client, ClientBuilder, Url, redirect};
+use rustls::ClientConfig;
 use tokio::runtime::{self, Handle};
 use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 
 use super::failure::{Failure, Outcome};
-use super::s3::Credentials;
+use super::tls;
 use crate::control::{Control, POLL_INTERVAL, lock};
 use crate::error::Result;
 use crate::fork::PerProcess;
@@ -29,7 +30,6 @@ pub(super) struct Network {
     plain_client: OnceLock<Outcome<Client>>,
     tls_client: OnceLock<Outcome<Client>>,
     pub(super) background_slots: Semaphore,
-    pub(super) credentials: Credentials,
 }
 
 impl Network {
@@ -43,12 +43,6 @@ impl Network {
     }
 
     fn start() -> Result<Self> {
-        // Fails only if the program has chosen a provider already, which serves as well.
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds anywhere"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let runtime = runtime::Builder::new_current_thread()
             .enable_all()
             .thread_name("framepick-dns")
@@ -64,27 +58,16 @@ impl Network {
             plain_client: OnceLock::new(),
             tls_client: OnceLock::new(),
             background_slots: Semaphore::new(MAX_BACKGROUND_REQUESTS),
-            credentials: Credentials::default(),
         })
     }
 
     pub(super) fn client(&self, url: &Url) -> Outcome<Client> {
-        let builder = || {
-            Client::builder()
-                .user_agent(concat!("framepick/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirect::Policy::none())
-                // One connection for each range is faster than many ranges on one.
-                .http1_only()
-                .pool_max_idle_per_host(MAX_BACKGROUND_REQUESTS)
-                .pool_idle_timeout(IDLE_CONNECTION_LIFE)
+        let (client, settings): (_, fn() -> _) = match url.scheme() {
+            "https" => (&self.tls_client, tls::trusting_system),
+            _ => (&self.plain_client, tls::trusting_nothing),
         };
-        if url.scheme() == "https" {
-            self.tls_client.get_or_init(|| Ok(builder().build()?))
-        } else {
-            self.plain_client
-                .get_or_init(|| Ok(builder().tls_certs_only([]).build()?))
-        }
-        .clone()
+        let build = || Ok(client_builder(settings())?.build()?);
+        client.get_or_init(build).clone()
     }
 
     pub(super) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) -> Task {
@@ -108,6 +91,19 @@ impl Network {
             }
         }
     }
+}
+
+pub(super) fn client_builder(tls: Result<ClientConfig, rustls::Error>) -> Outcome<ClientBuilder> {
+    let mut tls = tls.map_err(|cause| Failure::lasting(format!("cannot set up TLS: {cause}")))?;
+    tls.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(Client::builder()
+        .tls_backend_preconfigured(tls)
+        .user_agent(concat!("framepick/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        // One connection for each range is faster than many ranges on one.
+        .http1_only()
+        .pool_max_idle_per_host(MAX_BACKGROUND_REQUESTS)
+        .pool_idle_timeout(IDLE_CONNECTION_LIFE))
 }
 
 /// Work on the network thread, which ends when this is dropped.

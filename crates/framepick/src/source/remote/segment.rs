@@ -38,7 +38,7 @@ impl Arrival {
 
 impl Segment {
     pub(super) fn start(network: &Arc<Network>, download: Download) -> Arc<Self> {
-        let range = download.missing.clone();
+        let range = download.missing();
         let len = (range.end - range.start) as usize;
         let arrival = Arc::<Arrival>::default();
         let (shared, through) = (Arc::clone(&arrival), Arc::clone(network));

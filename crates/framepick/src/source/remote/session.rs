@@ -4,16 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use bytes::Bytes;
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderValue, LOCATION, RANGE};
 use reqwest::{Response, StatusCode, Url};
-use tokio::time::timeout;
 
 use super::address::{Address, Place};
 use super::cookies::Cookies;
-use super::download::content_range;
-use super::failure::{Failure, Outcome};
+use super::failure::{Failure, LONGEST_PAUSE, Outcome};
 use super::network::Network;
+use super::pace::{Pace, in_time};
+use super::reply::{Extent, header, requested_pause};
 use super::s3::{self, S3Object};
 
 const MAX_REDIRECTS: usize = 10;
@@ -69,7 +68,7 @@ impl Session {
         if is_answer(&reply) {
             return check_body(&reply).map(|()| reply);
         }
-        let document = self.next_chunk(&mut reply).await.ok().flatten();
+        let document = self.pace().next_chunk(&mut reply).await.ok().flatten();
         let failure = Failure::refusal(&reply, document.as_deref().and_then(s3::error_code));
         Err(match &self.address.place {
             Place::S3(object) if reply.status() == StatusCode::FORBIDDEN && !object.is_signed() => {
@@ -79,8 +78,8 @@ impl Session {
         })
     }
 
-    pub(super) async fn next_chunk(&self, reply: &mut Response) -> Outcome<Option<Bytes>> {
-        Ok(self.in_time(reply.chunk()).await??)
+    pub(super) fn pace(&self) -> Pace {
+        Pace::new(self.address.timeout)
     }
 
     async fn get_http(
@@ -93,6 +92,11 @@ impl Session {
             // The targets of redirects are often signed for a few minutes only.
             match self.follow(network, url, &target, headers).await {
                 Ok(reply) if is_answer(&reply) => return Ok(reply),
+                // Going by way of the first server at once would end here again, too early.
+                Ok(reply) if asks_to_wait(&reply) => {
+                    self.redirected_to.store(None);
+                    return Ok(reply);
+                }
                 _ => self.redirected_to.store(None),
             }
         }
@@ -119,9 +123,10 @@ impl Session {
             }
             self.cookies.add_to(&mut headers, &url);
             let reply = self.send(network, &url, headers).await?;
+            self.cookies.take_from(&reply);
             match redirect_target(&reply, &url)? {
                 Some(target) => {
-                    self.cookies.take_from(&reply);
+                    wait_as_asked(&reply).await;
                     url = target;
                 }
                 None => {
@@ -165,19 +170,15 @@ impl Session {
     ) -> Outcome<Response> {
         let url = object.url(region);
         let url = url.map_err(|_| Failure::lasting("the server named an invalid region"))?;
-        let signing = object.sign(
-            &url,
-            region,
-            self.address.headers.clone(),
-            &network.credentials,
-        );
-        let mut signed = self.in_time(signing).await??;
+        let signing = object.sign(&url, region, self.address.headers.clone());
+        let mut signed = in_time(self.address.timeout, signing).await??;
         signed.extend(headers.clone());
         let reply = self.send(network, &url, signed).await?;
         match redirect_target(&reply, &url)? {
             // A gateway that hands out signed URLs. A bucket elsewhere needs a new signature instead.
             Some(target) if header(&reply, "x-amz-bucket-region").is_none() => {
                 self.cookies.take_from(&reply);
+                wait_as_asked(&reply).await;
                 self.follow(network, &url, &target, headers).await
             }
             _ => Ok(reply),
@@ -186,22 +187,25 @@ impl Session {
 
     async fn send(&self, network: &Network, url: &Url, headers: HeaderMap) -> Outcome<Response> {
         let request = network.client(url)?.get(url.clone()).headers(headers);
-        Ok(self.in_time(request.send()).await??)
+        Ok(in_time(self.address.timeout, request.send()).await??)
     }
-
-    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Outcome<T> {
-        let limit = self.address.timeout;
-        let outcome = timeout(limit, work).await;
-        outcome.map_err(|_| Failure::silence(limit))
-    }
-}
-
-pub(super) fn header<'a>(reply: &'a Response, name: &str) -> Option<&'a str> {
-    reply.headers().get(name)?.to_str().ok()
 }
 
 fn is_answer(reply: &Response) -> bool {
     matches!(reply.status().as_u16(), 200 | 206 | 416)
+}
+
+fn asks_to_wait(reply: &Response) -> bool {
+    let status = reply.status();
+    status == StatusCode::TOO_MANY_REQUESTS
+        || status.is_server_error() && requested_pause(reply).is_some()
+}
+
+/// A redirect may say how long to wait before it is followed.
+async fn wait_as_asked(redirect: &Response) {
+    if let Some(pause) = requested_pause(redirect) {
+        tokio::time::sleep(pause.min(LONGEST_PAUSE)).await;
+    }
 }
 
 /// Fails for a body that is not the object's bytes, as its headers place them.
@@ -221,10 +225,8 @@ fn check_body(reply: &Response) -> Outcome<()> {
              parts; store it plain, or download it first"
         )));
     }
-    match (content_range(reply), reply.content_length()) {
-        (Some((range, _)), Some(len))
-            if reply.status() == StatusCode::PARTIAL_CONTENT && len > range.end - range.start =>
-        {
+    match (Extent::of(reply), reply.content_length()) {
+        (Extent::Part(range, _), Some(len)) if len > range.end - range.start => {
             Err(Failure::overlong())
         }
         _ => Ok(()),

@@ -14,12 +14,12 @@ const MOST_PATCHED: usize = 1;
 
 /// Takes no read of its own until the file has been written to, and never blocks.
 #[derive(Default)]
-pub(super) struct Witness(ArcSwap<BTreeMap<u64, [u8; PIECE_BYTES]>>);
+pub(super) struct ContentSample(ArcSwap<BTreeMap<u64, [u8; PIECE_BYTES]>>);
 
-impl Witness {
+impl ContentSample {
     /// One for the same file at a larger size. It starts with a few of the pieces, so that they do
     /// not pile up.
-    pub(super) fn twin(&self) -> Self {
+    pub(super) fn thinned(&self) -> Self {
         let known = self.0.load();
         let spread = known.iter().step_by(known.len() / STRETCHES as usize + 1);
         Self(ArcSwap::from_pointee(
