@@ -35,6 +35,8 @@ class Host:
     """The kinds of URL that it opens. `None` stands for all that framepick does."""
     tone_map: bool = False
     geometry: Geometry = "stored"
+    frame_rate: float | None = 25
+    """For a stream that records none. This is FFmpeg's guess."""
     logger: str = "framepick"
     """Some hosts show only the loggers under their own name."""
 
@@ -63,7 +65,8 @@ class Host:
         caps = [cap for cap in (given.get("threads"), settings.threads) if cap is not None]
         threads = min(caps, default=1 if _in_pool_worker() else None)
         limits = given.get("limits") or operator_limits()
-        return {"geometry": self.geometry, **given, "limits": limits, "threads": threads}
+        own = {"geometry": self.geometry, "frame_rate": self.frame_rate}
+        return {**own, **given, "limits": limits, "threads": threads}
 
     def tone_maps(self, settings: Settings) -> bool:
         return self.tone_map if settings.tone_map is None else settings.tone_map

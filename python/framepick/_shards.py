@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -13,9 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._drop_in import Host
 from ._errors import DamagedFrameError, Error
 from ._index import Index
+from ._operator import Settings
+from ._results import Frames
 from ._video import Video
+
+HOST = Host("Ray Data", schemes=None, tone_map=True, geometry="cropped", frame_rate=None)
 
 # What one file can cause. Anything else is a fault of the job.
 _FILE_ERRORS = (Error, OSError, ValueError, IndexError)
@@ -28,25 +32,34 @@ class Job:
     opening: Mapping[str, Any]
     sampling: Mapping[str, Any]
     output: Mapping[str, Any]
-    on_error: Callable[[str, Exception], object]
+    on_error: Callable[[str, Exception], object] | None = None
+    settings: Settings = field(default_factory=Settings)
+    """The driver's, since a task may have another environment."""
     folder: str = field(default_factory=os.getcwd)
     """Where relative paths start, since a task has another working directory."""
 
     def open(self, path: str, index: bytes | None = None) -> Video:
         """The video, with no cache: a task only ever moves forward."""
-        return Video(
+        return HOST.open(
             path if "://" in path else os.path.join(self.folder, path),
+            self.settings,
             index=None if index is None else Index.from_bytes(index),
             cache_bytes=0,
             **self.opening,
         )
 
-    def select(self, video: Video) -> NDArray[np.int64]:
-        """The wanted frames: by default, all of them."""
+    def report(self, path: str, error: Exception) -> None:
+        """Fails the job, unless its owner has chosen to go on without what cannot be read."""
+        if self.on_error is None:
+            raise error
+        self.on_error(path, error)
+
+    def sampling_of(self, num_frames: int) -> dict[str, Any]:
+        """The arguments of `select` for a video of this length. By default they take all frames."""
         asked = self.sampling.get
         if asked("count") is None and asked("fps") is None and not asked("keyframes_only"):
-            return video.select(**{**self.sampling, "count": len(video)})
-        return video.select(**self.sampling)
+            return {**self.sampling, "count": num_frames}
+        return dict(self.sampling)
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,7 @@ def survey(path: str, job: Job) -> Survey | Exception:
     """Indexes a video and chooses its frames, or gives the reason why it cannot be read."""
     try:
         with job.open(path) as video:
-            frames = job.select(video)
+            frames = video.select(**job.sampling_of(len(video)))
             empty = video.frames([], **job.output).data
             index = video.index.to_bytes()
             firsts, costs = video._handle.run_costs(video._numbered(frames))
@@ -115,42 +128,50 @@ def read_parts(parts: list[Part], job: Job, block_bytes: int | None) -> Iterator
         errors: list[Exception] = []
         try:
             with job.open(part.path, part.index) as video:
-                timestamps = video.timestamps
-                for numbers, pixels in _blocks(video, part.frames, rows, job, errors):
-                    yield {
-                        "path": [path] * len(numbers),
-                        "frame_index": numbers,
-                        "timestamp": timestamps[numbers],
-                        "frame": pixels,
-                    }
+                for block in _blocks(video, part.frames, rows, job, errors):
+                    yield {"path": [path] * len(block["frame"]), **block}
         except _FILE_ERRORS as error:
             errors.append(error)
+        # Not within the `try`, which would take an error of the handler's for the file's.
         for failure in errors:
-            job.on_error(part.path, failure)
+            job.report(part.path, failure)
 
 
 def _blocks(
     video: Video, frames: NDArray[np.int64], rows: int, job: Job, errors: list[Exception]
-) -> Iterator[tuple[NDArray[np.int64], NDArray[Any]]]:
-    """Frame numbers and pixels, at most `rows` at a time."""
+) -> Iterator[dict[str, NDArray[Any]]]:
+    """The frames' columns, at most `rows` at a time."""
     if len(frames) <= rows:
-        with suppress(DamagedFrameError):
-            yield frames, video.frames(frames, **job.output).data
+        try:
+            yield _columns(video.frames(frames, **job.output))
             return
+        except DamagedFrameError:
+            if job.on_error is None:
+                raise
     # This costs a copy, but a call for each block would decode again from the entry point.
-    pictures = _pictures(video, frames, job, errors)
-    while block := list(islice(pictures, rows)):
-        numbers, pixels = zip(*block, strict=True)
-        yield np.array(numbers, np.int64), np.stack(pixels)
+    singles = map(_columns, _pictures(video, frames, job, errors))
+    while block := list(islice(singles, rows)):
+        yield {name: np.concatenate([single[name] for single in block]) for name in block[0]}
+
+
+def _columns(frames: Frames) -> dict[str, NDArray[Any]]:
+    return {
+        "frame_index": frames.indices,
+        "timestamp": frames.timestamps,
+        "frame": frames.data,
+        "damaged": frames.damaged,
+    }
 
 
 def _pictures(
     video: Video, frames: NDArray[np.int64], job: Job, errors: list[Exception]
-) -> Iterator[tuple[int, NDArray[Any]]]:
-    """Each frame that has a picture. The errors of the others are added to `errors`."""
-    pictures = video.iter(frames, **job.output)
-    for frame in frames:
+) -> Iterator[Frames]:
+    """Each frame that has a picture. With `on_error`, the others' errors are added to `errors`."""
+    pictures = video._iter_frames(frames, **job.output)
+    for _ in frames:
         try:
-            yield frame, next(pictures)
+            yield next(pictures)
         except DamagedFrameError as error:
+            if job.on_error is None:
+                raise
             errors.append(error)

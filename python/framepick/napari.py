@@ -17,7 +17,7 @@ from ._video import Video
 
 __all__ = ["get_reader"]
 
-_HOST = Host("napari", schemes=None, tone_map=True, geometry="stored")
+_HOST = Host("napari", schemes=None, tone_map=True, geometry="cropped", frame_rate=None)
 
 _Paths: TypeAlias = str | list[str]
 _Layer: TypeAlias = tuple["_Stack", dict[str, Any], str]
@@ -30,6 +30,8 @@ def get_reader(path: _Paths) -> Callable[[_Paths], list[_Layer]] | None:
             _native.videos_in(path)
         except FileNotFoundError:
             return None  # It may be another reader's, such as a Zarr store.
+        except ValueError:
+            pass  # It holds videos that cannot be joined, and reading says why.
     return _read
 
 
@@ -38,7 +40,7 @@ def _read(path: _Paths) -> list[_Layer]:
     video = _HOST.open(path, opener=Video if is_one else concat)
     facts = video.metadata
     is_grey = facts.pixel_format.startswith("gray")
-    stack = _Stack(video.with_output(format="raw", tone_map=False) if is_grey else video)
+    stack = _Stack(video.with_output(format="raw") if is_grey else video)
     settings: dict[str, Any] = {"rgb": not is_grey, "metadata": {"video": stack.video}}
     # The viewer stretches the picture, so the layer's values and coordinates stay the file's.
     settings["scale"] = (1, 1, facts.pixel_aspect[0] / facts.pixel_aspect[1])

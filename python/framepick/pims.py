@@ -39,7 +39,8 @@ class Reader(pims.FramesSequence):  # type: ignore[misc]
 
     @classmethod
     def class_exts(cls) -> set[str]:
-        return set(VIDEO_EXTENSIONS)
+        # pims' own reader of Phantom cameras gives their counts and their clock.
+        return set(VIDEO_EXTENSIONS) - {"cine"}
 
     def __init__(
         self,

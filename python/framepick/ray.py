@@ -6,7 +6,6 @@ frames out among read tasks, which get the indexes with them.
 
 from __future__ import annotations
 
-import logging
 import math
 import os
 from collections.abc import Callable, Iterable
@@ -20,10 +19,10 @@ from ray.data.block import BlockAccessor, BlockMetadata
 
 from ._native import VIDEO_EXTENSIONS
 from ._numbers import Time
-from ._operator import operator_limits
-from ._options import Limits, sampling
+from ._operator import operator_limits, operator_settings
+from ._options import Geometry, Limits, sampling
 from ._output import Conversion, check_frames_apart, conversion
-from ._shards import Job, Part, Survey, deal, read_parts, survey
+from ._shards import HOST, Job, Part, Survey, deal, read_parts, survey
 from ._source import StorageOptions
 
 if TYPE_CHECKING:
@@ -48,9 +47,11 @@ def read_videos(
     start: Time | None = None,
     end: Time | None = None,
     keyframes_only: bool = False,
-    slack: Time = 0.0,
+    slack: Time | None = None,
     stream: int | None = None,
     seek: Literal["exact", "verified"] = "exact",
+    geometry: Geometry = "cropped",
+    frame_rate: float | None = None,
     limits: Limits | None = None,
     storage_options: StorageOptions | None = None,
     on_error: Callable[[str, Exception], object] | None = None,
@@ -59,22 +60,24 @@ def read_videos(
     override_num_blocks: int | None = None,
     **output: Unpack[Conversion],
 ) -> Dataset:
-    """A dataset with a row per frame: `path`, `frame_index`, `timestamp` and `frame`.
+    """A dataset with a row per frame: `path`, `frame_index`, `timestamp`, `frame` and `damaged`.
 
     The sampling and output arguments are those of `Video.sample`; with neither `count` nor `fps`,
-    every frame is read. `stream`, `seek`, `limits` and `storage_options` are those of `open`.
+    every frame is read. `stream`, `seek`, `geometry`, `frame_rate`, `limits` and `storage_options`
+    are those of `open`. `damaged` marks a picture that the decoder had to conceal.
 
     Args:
         paths: Files, URLs, or folders to search for video files. Every node must reach them.
-        on_error: Called with the path and the error of a bad file, whose unreadable frames are
-            left out; by default a warning is logged. It is called here for a file that does not
-            open, and in the read task for one that fails later. If it raises, the job fails.
+        on_error: Without it, a bad file or a frame with no picture fails the job. With it, what
+            cannot be read is left out, and it is called with the path and the error: here for a
+            file that does not open, and in the read task for one that fails later.
         num_cpus: The CPUs that each task reserves, and so the threads that it may use.
         concurrency: The most read tasks to run at once.
         override_num_blocks: How many read tasks to aim for.
     """
     if seek not in ("exact", "verified"):
         raise ValueError(f'seek must be "exact" or "verified", not {seek!r}')
+    settings = operator_settings()
     sample: dict[str, Any] = {
         "count": count,
         "fps": fps,
@@ -83,14 +86,22 @@ def read_videos(
         "start": start,
         "end": end,
         "keyframes_only": keyframes_only,
-        "slack": slack,
+        "slack": settings.slack if slack is None else slack,
     }
+    opening = {
+        "stream": stream,
+        "seek": seek,
+        "geometry": geometry,
+        "frame_rate": frame_rate,
+        "limits": limits or operator_limits(),
+        "storage_options": storage_options,
+        "threads": max(1, int(num_cpus)),
+    }
+    job = Job(opening, sample, output, on_error, settings)
     # A wrong argument should fail here and now, not be reported as a fault of every file.
-    sampling(**sample)
+    sampling(**job.sampling_of(1))
     check_frames_apart(conversion(output))
-    limits = limits or operator_limits()
-    opening = {"stream": stream, "seek": seek, "limits": limits, "storage_options": storage_options}
-    job = Job({**opening, "threads": max(1, int(num_cpus))}, sample, output, on_error or _log)
+    HOST.log_on()
     videos = _survey_on_cluster(_expand(paths), job, num_cpus)
     shares = deal(videos, override_num_blocks or _task_count(videos))
     return ray.data.read_datasource(
@@ -100,11 +111,6 @@ def read_videos(
         # Left to itself Ray wants 200 blocks, and gets them by cutting ours into single frames.
         override_num_blocks=override_num_blocks or max(1, len(shares)),
     )
-
-
-def _log(path: str, error: Exception) -> None:
-    # The error names its source, and unlike the path it leaves out a URL's secrets.
-    logging.getLogger(__name__).warning("Skipping what cannot be read: %s", error)
 
 
 def _expand(paths: _Path | Iterable[_Path]) -> list[str]:
@@ -131,7 +137,7 @@ def _survey_on_cluster(paths: list[str], job: Job, num_cpus: float) -> list[Surv
         raise misfit  # An argument that suits no video, such as a crop, is the caller's fault.
     for path, result in zip(paths, results, strict=True):
         if isinstance(result, Exception):
-            job.on_error(path, result)
+            job.report(path, result)
     return videos
 
 

@@ -179,3 +179,11 @@ def uncode_vops(*indices: int) -> Patch:
         path.write_bytes(VOP_START.join([head, *vops]))
 
     return patch
+
+
+def clean_aperture(width: int, height: int, across: int, down: int) -> Patch:
+    """An MP4's crop, whose middle is this many half pixels from the picture's."""
+    clap = box(b"clap", struct.pack(">8i", width, 1, height, 1, across, 2, down, 2))
+    return edit_box(
+        "moov/trak/mdia/minf/stbl/stsd", lambda body: body[:8] + box(body[12:16], body[16:] + clap)
+    )

@@ -1,7 +1,6 @@
 """Each stand-in beside its original, on the files where framepick's own defaults differ."""
 
 import shutil
-import struct
 
 import cv2
 import decord
@@ -19,7 +18,7 @@ import framepick.imageio
 import framepick.pims
 import framepick.torchcodec
 from corpus.builders import source
-from corpus.patches import box, edit_box
+from corpus.patches import clean_aperture
 
 framepick.imageio.register()
 
@@ -75,9 +74,7 @@ def test_hdr_is_tone_mapped_only_where_the_original_does_it(corpus, encode, read
 def test_frames_keep_every_stored_pixel(encode, tmp_path, reader):
     path = tmp_path / "wide_and_cropped.mp4"
     shutil.copy(encode("wide.mp4", "-c:v libx264", src=source(3, then="setsar=3/2")), path)
-    clap = box(b"clap", struct.pack(">8i", 100, 1, 80, 1, -12, 1, 20, 1))
-    stsd = "moov/trak/mdia/minf/stbl/stsd"
-    edit_box(stsd, lambda body: body[:8] + box(body[12:16], body[16:] + clap))(path)
+    clean_aperture(100, 80, -12, 20)(path)
     assert framepick.open(path, geometry="display").shape[1:3] == (80, 150)
     assert distance(*both(reader, path)) < 1
 

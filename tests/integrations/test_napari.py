@@ -9,6 +9,7 @@ import pytest
 import framepick
 from corpus.builders import source
 from corpus.oracle import bar_number
+from corpus.patches import clean_aperture
 from framepick.napari import get_reader
 
 
@@ -61,6 +62,12 @@ def test_the_viewer_is_told_how_wide_a_pixel_is(manifest, corpus, encode):
     data, settings = layer(encode("wide.mp4", "-c:v libx264", src=source(2, then="setsar=3/2")))
     assert (data.shape[1:3], settings["scale"]) == ((120, 160), (1, 1, 1.5))
     assert layer(corpus("plain_h264.mp4"))[1]["scale"] == (1, 1, 1)
+
+
+def test_the_containers_crop_is_applied(manifest, encode, tmp_path):
+    path = shutil.copy(encode("plain.mp4", "-c:v libx264", src=source(2)), tmp_path / "clap.mp4")
+    clean_aperture(100, 80, 0, 0)(path)
+    assert layer(path)[0].shape == (2, 80, 100, 3)
 
 
 def test_hdr_is_tone_mapped(manifest, encode):

@@ -38,6 +38,7 @@ def assert_rows_are(rows, paths, **options):
         ):
             row = next(rows)
             assert (row["path"], row["frame_index"], row["timestamp"]) == (path, index, timestamp)
+            assert not row["damaged"]
             assert row["frame"].dtype == frame.dtype
             assert np.array_equal(row["frame"], frame)
     assert next(rows, None) is None
@@ -58,7 +59,7 @@ def assert_rows_are(rows, paths, **options):
 def test_rows_are_what_sample_gives(corpus, talk, options):
     paths = [talk, corpus("h264_open_gop.mp4"), corpus("h264_plain.ts"), corpus("plain_av1.mkv")]
     rows = read_videos(paths, **options).take_all()
-    assert list(rows[0]) == ["path", "frame_index", "timestamp", "frame"]
+    assert list(rows[0]) == ["path", "frame_index", "timestamp", "frame", "damaged"]
     assert_rows_are(rows, paths, **options)
 
 
@@ -147,9 +148,18 @@ def test_bad_files_are_reported_and_the_rest_is_read(talk, encode, tmp_path):
     assert dataset.count() == 7
 
 
-def test_only_bad_files_give_a_warning_and_no_rows(tmp_path, caplog):
-    assert read_videos(tmp_path / "missing.mp4").take_all() == []
-    assert "missing.mp4" in caplog.text
+def test_a_bad_file_or_frame_fails_the_job_by_default(talk, encode, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"missing\.mp4"):
+        read_videos([talk, tmp_path / "missing.mp4"])
+    dataset = read_videos(encode("holes.mov", MJPEG, blank_payload(33)), 4)
+    with pytest.raises(Exception, match="frame 33"):
+        dataset.take_all()
+
+
+def test_only_bad_files_give_no_rows_with_on_error(tmp_path):
+    reported = []
+    dataset = read_videos(tmp_path / "missing.mp4", on_error=lambda path, _: reported.append(path))
+    assert (dataset.take_all(), reported) == ([], [str(tmp_path / "missing.mp4")])
 
 
 @pytest.mark.parametrize(
@@ -165,13 +175,15 @@ def test_only_bad_files_give_a_warning_and_no_rows(tmp_path, caplog):
 )
 def test_a_wrong_argument_fails_at_once(talk, options, error):
     with pytest.raises(error):
-        read_videos([talk, "missing.mp4"], **options)
+        read_videos([talk, "missing.mp4"], on_error=print, **options)
 
 
-def test_the_drivers_limits_reach_the_tasks(talk, monkeypatch, caplog):
+def test_the_drivers_variables_reach_the_tasks(talk, monkeypatch):
+    monkeypatch.setenv("FRAMEPICK_SLACK", "1")
+    assert_rows_are(read_videos(talk, 5).take_all(), [talk], count=5, slack=1)
     monkeypatch.setenv("FRAMEPICK_MAX_FRAMES", "359")
-    assert read_videos(talk).take_all() == []
-    assert "max_frames" in caplog.text
+    with pytest.raises(framepick.LimitError, match="max_frames"):
+        read_videos(talk)
 
 
 def test_a_folder_is_searched_for_videos_whatever_their_names(talk, tmp_path):
@@ -186,9 +198,9 @@ def test_a_folder_is_searched_for_videos_whatever_their_names(talk, tmp_path):
     assert names == ["\\xff.mp4", "deeper/é %d.MP4"]
 
 
-def test_the_manuals_lines(readers_folder, monkeypatch, caplog):
+def test_the_manuals_lines(readers_folder, monkeypatch, capsys):
     monkeypatch.chdir(readers_folder)
     names = {}
     exec("".join(manual.blocks("Ray Data")), names)
     assert_rows_are(names["frames"].take_all(), ["videos/talk.mp4"], fps=2, size=(224, 224))
-    assert "broken.mp4" in caplog.text
+    assert "broken.mp4" in capsys.readouterr().out

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,11 +11,17 @@ from manual import ROOT
 from thread_count import most_new_threads
 
 import framepick
+from corpus.builders import source
 from framepick._shards import Job, deal, read_parts, survey
 
 
 def job(threads=1, **sampling):
-    return Job({"threads": threads}, sampling, {}, lambda path, error: pytest.fail(str(error)))
+    return Job({"threads": threads}, sampling, {})
+
+
+def column(name, path, job, block_bytes=None):
+    blocks = read_parts([survey(str(path), job)], job, block_bytes)
+    return np.concatenate([block[name] for block in blocks])
 
 
 @pytest.mark.parametrize("tasks", [1, 2, 3, 4, 200])
@@ -50,6 +57,34 @@ def test_a_task_reads_its_share_of_the_file_and_does_not_scan(encode):
 def test_blocks_stay_within_their_size(talk, block_bytes, rows):
     blocks = [len(b["frame"]) for b in read_parts([survey(str(talk), job())], job(), block_bytes)]
     assert (max(blocks), sum(blocks)) == (rows, 360)
+
+
+@pytest.mark.filterwarnings("ignore::framepick.DamageWarning")
+@pytest.mark.parametrize("block_bytes", [None, 7 * 57600])
+def test_rows_say_which_frames_are_damaged(corpus, block_bytes):
+    path = corpus("mpeg2_noise.mkv")
+    expected = framepick.open(path).frames(slice(None)).damaged
+    assert 0 < expected.sum() < len(expected)
+    assert column("damaged", path, job(), block_bytes).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("block_bytes", [None, 7 * 57600])
+def test_a_frame_with_no_picture_is_left_out_only_with_on_error(corpus, block_bytes):
+    path, errors = corpus("mjpeg_blank_packet.mov"), []
+    with pytest.raises(framepick.DamagedFrameError, match="frame 50"):
+        column("frame_index", path, job(), block_bytes)
+    lenient = replace(job(), on_error=lambda _, error: errors.append(type(error)))
+    assert {*range(100)} - {*column("frame_index", path, lenient, block_bytes)} == {50}
+    assert errors == [framepick.DamagedFrameError]
+
+
+@pytest.mark.parametrize("output", [{}, {"tone_map": False}, {"format": "raw"}, {"size": 30}])
+def test_frames_follow_framepicks_own_defaults(encode, output):
+    tags = "-color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc"
+    args = f"-pix_fmt yuv420p10le {tags} -c:v ffv1"
+    path = encode("wide_hlg.mkv", args, src=source(2, then="setsar=3/2"))
+    expected = framepick.open(path).frames([0, 1], **output).data
+    assert np.array_equal(column("frame", path, replace(job(), output=output)), expected)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
