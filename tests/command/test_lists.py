@@ -67,7 +67,29 @@ def test_frame_numbers(content):
         "00:00:00,500,00:00:01,250,00:01:02,500\n",
         "time,count\n00:00:00.5,100\n00:00:01,250,100\n00:01:02.5,100\n",
         "time_ms\n500\n1250\n6.25e4\n",
-        "Time (min)\n0.009\n0.02\n1.042\n",
+        *[
+            f"{heading}\n500\n1250\n62500\n"
+            for heading in [
+                "Time (ms) since start",
+                "ms_since_start",
+                "onsetMsCorrected",
+                "second onset [msec]",
+                "t_min (ms)",
+                "t_min_ms",
+                "Time in milliseconds from the start",
+                "time\n(ms)",
+                "time,x\nms,px",
+            ]
+        ],
+        *[
+            f"{heading}\n0.009\n0.02\n1.042\n"
+            for heading in ["Time (min)", "time_min", "t/min", "second_onset_min", "minutes in"]
+        ],
+        "time_h\n0.00014\n0.00035\n0.01737\n",
+        "pts_time\n0.5\n1.25\n62.5\n",
+        "time,x,y,w,h\n0.5,0,0,1,0.1\n1.25,0,0,1,0.1\n62.5,0,0,1,0.1\n",
+        "Time (mm:ss)\n0:00.5\n0:01.25\n1:02.5\n",
+        "behaviour,onset\ngroom,0.5\nrear,1.25\nwalk,62.5\n",
     ],
 )
 def test_times(content):
@@ -102,6 +124,31 @@ def test_times(content):
         ("--frames", "frame\n3\n#N/A\n", 'line 3: "#N/A" is not'),
         ("--frames", "frame,note\n3,a\n,b\n5,c\n", "line 3: a value is missing"),
         ("--frames", 'frame,note\n3,"a\n4,b\n', "line 2: a quotation mark is never closed"),
+        ("--at", "t_min,t_max\n2,4\n20,22\n", "choose with --column"),
+        ("--at", "onset,x,y,w,h\n2,0.5,0.5,0.1,0.25\n", "choose with --column"),
+        ("--at", "trial,onset\n1,15s\n2,35s\n", '["trial", "onset"]; choose with --column'),
+        ("--at", "trial,onset\n1,early\n2,late\n", "seems to count the rows"),
+        ("--at", ",onset\n0,early\n1,late\n", "seems to count the rows"),
+        ("--at", "start,seconds\n10.5,2\n20.5,3\n", "choose with --column"),
+        ("--frames", "start,frames\n10,2\n20,3\n", "choose with --column"),
+        ("--frames", "first,num_frames\n10,2\n20,3\n", "choose with --column"),
+        ("--at", "time\n15s\n", 'line 2: "15s" has a unit; move it to the heading'),
+        ("--at", "Time (hh:mm)\n0:01\n", "may be hours and minutes"),
+        ("--at", "time (days)\n1e308\n", "is too large"),
+        ("--column time_min --at", "time_min,time_max\n1,2\n", '"min" may be a unit'),
+        ("--column onset_us --at", "onset_cs,onset_us\n1,2\n", '"us" may be a unit'),
+        ("--at", "All values in ms\ntime\n5\n", 'also says "All values in ms"'),
+        ("--at", "time_ms\n500\n1.250\n", "may mean 1250"),
+        ("--at", 'time\n"1,062.5"\n', "groups its digits"),
+        ("--at", "what,time\na,1\nb,2\nTotal,3\n", 'line 4: "Total" seems to sum up'),
+        ("--at", "time,unit\n5,ms\n", 'also says "in ms"'),
+        *[
+            ("--at", f"{heading}\n1\n2\n", "is unclear, since")
+            for heading in [
+                *["t_min", "min_time", "h", "US onset", "Time (m)", "min.sec", "Time (mm:ss)"],
+                *["Time (samples)", "pts", "time (1/100 s)", "time_100ms", "Zeit (Stunden)"],
+            ]
+        ],
         ("--frames", b"\x00\x01\x02" * 999, "is not text"),
     ],
 )
@@ -113,6 +160,11 @@ def test_a_doubtful_list_is_refused_with_its_cause(option, content, cause):
 
 def test_a_column_can_be_chosen():
     assert wanted("--column STOP --frames", "start,stop\n1,2\n3,4\n5,\n") == [2, 4]
+
+
+def test_a_unit_can_be_given():
+    assert wanted("--column t_min --unit s --at", "t_min,t_max\n2,4\n20,22\n") == [20, 200]
+    assert wanted("--unit ms --at", "500\n1250\n62500\n") == TIMES
 
 
 def test_a_heading_that_says_nothing_is_reported():

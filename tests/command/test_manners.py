@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from command.test_commands import COMMAND, ENVIRONMENT, clip, run
 from corpus import oracle
-from command.test_commands import COMMAND, ENVIRONMENT, clip, manifest, run
 
 __all__ = ["clip"]
 
@@ -99,60 +99,6 @@ def test_several_videos_go_on_past_a_bad_one(subcommand):
     assert "1 of 2 videos failed" in done.stderr
 
 
-def test_sampling_again_replaces_only_the_earlier_sample():
-    run("sample clip.mp4 --frames 1,2 -o out")
-    mine = ["frame_000050.png", "notes.txt"]
-    for name in mine:
-        Path("out", name).write_text("mine")
-    listing = json.loads(Path("out/manifest.json").read_text())
-    listing["frames"] += [{"file": "../clip.mp4"}, {"file": "notes.txt"}]
-    Path("out/manifest.json").write_text(json.dumps(listing))
-
-    done = run("sample clip.mp4 --frames 2,3 -o out")
-    assert "out: deleted 1 frame of the earlier sample; --append" in done.stderr
-    expected = {"frame_000002.png", "frame_000003.png", "manifest.json", *mine}
-    assert set(os.listdir("out")) == expected
-    assert [frame["index"] for frame in manifest("out")] == [2, 3]
-
-    before = contents()
-    assert (
-        "frame_000050.png: exists" in run("sample clip.mp4 --frames 4,50 -o out", status=1).stderr
-    )
-    assert contents() == before
-
-
-def test_overwriting_the_frames_of_another_video_is_announced(clip):
-    Path("other.mp4").write_bytes(clip.read_bytes())
-    run("sample clip.mp4 --frames 1,2 -o out")
-    assert run("sample ./clip.mp4 --frames 1,2,3 -o out").stderr == ""
-    assert "deleted 3 frames" in run("sample other.mp4 --frames 1,2 -o out").stderr
-
-
-def test_appending_keeps_the_earlier_frames(clip):
-    run("sample clip.mp4 --frames 5,2,7 --append -o out")
-    Path("out/frame_000002.png").write_text("labelled")
-    Path("out/frame_000007.png").unlink()
-    done = run("sample ./clip.mp4 --frames 2,3,7 --append -o out")
-    assert "wrote 2 frames to out, which had the other 1" in done.stdout
-    assert done.stderr == ""
-    assert [frame["index"] for frame in manifest("out")] == [5, 2, 7, 3]
-    assert {"manifest.json", *(frame["file"] for frame in manifest("out"))} == {*os.listdir("out")}
-    assert Path("out/frame_000002.png").read_text() == "labelled"
-
-    Path("other.mp4").write_bytes(clip.read_bytes())
-    before = contents()
-    for change, cause in [("other.mp4", "not other.mp4"), ("clip.mp4 --size 60", "not 80x60")]:
-        assert cause in run(f"sample {change} --frames 9 --append -o out", status=1).stderr
-    assert contents() == before
-
-
-def test_another_programs_manifest_is_kept():
-    Path("manifest.json").write_text('{"frames": []}')
-    before = contents()
-    run("sample clip.mp4 -n 2 -o .", status=1)
-    assert contents() == before
-
-
 def test_output_has_ordinary_permissions():
     run("sample clip.mp4 -n 1 -o out", umask=0o027)
     run("sample clip.mp4 -n 1 -o out.npy", umask=0o027)
@@ -174,15 +120,61 @@ def test_a_failed_write_leaves_the_old_output(out):
     assert contents() == before
 
 
-@pytest.mark.parametrize(("number", "out"), [(signal.SIGINT, "out"), (signal.SIGTERM, "out.npy")])
+def start_endless(out, hangup=signal.SIG_DFL):
+    """Returns once the command has begun its output."""
+
+    def set_signals():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGHUP, hangup)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    process = start(f"{ENDLESS} -o {out}", preexec_fn=set_signals, **pipes)
+    while not any(Path().glob(".framepick-*/unfinished")) and process.poll() is None:
+        time.sleep(0.01)
+    return process
+
+
+@pytest.mark.parametrize(
+    ("number", "out"), [(signal.SIGINT, "out"), (signal.SIGTERM, "out.npy"), (signal.SIGHUP, "out")]
+)
 def test_a_signal_ends_it_quietly_and_leaves_nothing(number, out):
-    with start(f"{ENDLESS} -o {out}", stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        while not any(Path().glob(".framepick-*/*")) and process.poll() is None:
-            time.sleep(0.01)
+    with start_endless(out) as process:
         process.send_signal(number)
+        # A closed terminal sends two.
+        while number == signal.SIGHUP and process.poll() is None:
+            time.sleep(0.01)
+            process.send_signal(number)
         assert process.stdout.read() == b""
     assert process.returncode == -number
     assert os.listdir() == ["clip.mp4"]
+
+
+def test_nohup_is_respected():
+    with start_endless("out", hangup=signal.SIG_IGN) as process:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        process.terminate()
+    assert int(status.split("SigIgn:")[1].split()[0], 16) >> (signal.SIGHUP - 1) & 1
+
+
+def test_the_next_run_clears_up_after_a_killed_one_and_not_a_running_one():
+    with start_endless("out") as process:
+        process.send_signal(signal.SIGSTOP)
+        try:
+            run("sample clip.mp4 -n 1 -o out")
+        finally:
+            process.kill()
+    assert len(list(Path().glob(".framepick-*"))) == 1
+    run("sample clip.mp4 -n 2 --append -o out")
+    assert sorted(os.listdir()) == ["clip.mp4", "out"]
+
+
+def test_json_holds_no_terminal_codes(clip):
+    name = str(clip.rename("a\x9b31m\x7f\x1b\u2028.mp4"))
+    run("sample -n 1 -o out", name)
+    printed = [run(f"{line} --json", name).stdout for line in ["info", "plan -n 1"]]
+    for text in [*printed, Path("out/manifest.json").read_text()]:
+        assert text.replace("\n", "").isprintable()
+        assert json.loads(text)["source"] == name
 
 
 @pytest.mark.parametrize("line", ["info clip.mp4", "plan clip.mp4 -n 9", "completions zsh", "-h"])

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from servers.nginx import Nginx
 from command.test_commands import clip, manifest, run
 from command.test_manners import start
+from servers.nginx import Nginx
 
 __all__ = ["clip"]
 

@@ -1,5 +1,6 @@
 //! Results on stdout; messages and progress on stderr.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -64,7 +65,41 @@ pub(crate) fn even_if_unheard(said: Result) -> Result {
 }
 
 pub(crate) fn say_json(value: &serde_json::Value) -> Result {
-    write(format!("{value}\n").as_bytes())
+    write(format!("{}\n", printable_json(value)).as_bytes())
+}
+
+/// One line of JSON. The format itself lets DEL and the C1 controls, which drive terminals, pass.
+pub(crate) fn printable_json(value: &serde_json::Value) -> String {
+    escaped(&value.to_string(), |code| {
+        format!("\\u{:04x}", u32::from(code))
+    })
+}
+
+pub(crate) fn say_fallbacks(reasons: &[impl Display]) -> Result {
+    reasons
+        .iter()
+        .try_for_each(|reason| say(&format!("  fallback: {reason}")))
+}
+
+/// The first few frame numbers.
+pub(crate) fn abridged(numbers: &[usize]) -> String {
+    const SHOWN: usize = 8;
+    let shown: Vec<String> = numbers.iter().take(SHOWN).map(usize::to_string).collect();
+    match numbers.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+/// Prints a failure's message and returns the exit status.
+pub(crate) fn report(failure: &Failure) -> u8 {
+    let (message, status) = match failure {
+        Failure::Usage(message) => (message, 2),
+        Failure::Failed(message) => (message, 1),
+        Failure::Stopped => return 0,
+    };
+    complain("error", message);
+    status
 }
 
 pub(crate) fn complain(severity: &str, message: &str) {
@@ -79,14 +114,18 @@ pub(crate) fn complain(severity: &str, message: &str) {
 
 /// A file's name must not break the line or drive the terminal.
 fn printable(text: &str) -> String {
-    let show = |character: char| {
-        if character.is_control() {
-            character.escape_default().to_string()
-        } else {
-            character.to_string()
+    escaped(text, |code| code.escape_default().to_string())
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character.is_control() || matches!(character, '\u{2028}' | '\u{2029}') {
+            true => shown += &escape(character),
+            false => shown.push(character),
         }
-    };
-    text.chars().map(show).collect()
+    }
+    shown
 }
 
 /// Shows progress, and passes on signals.

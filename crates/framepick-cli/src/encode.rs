@@ -20,6 +20,19 @@ impl ImageKind {
         }
     }
 
+    /// The file of one frame. Only JPEG has a `quality`.
+    pub(crate) fn encode(
+        self,
+        pixels: &[u8],
+        array: &ArrayType,
+        quality: u8,
+    ) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Png => png(pixels, array),
+            Self::Jpeg => jpeg(pixels, array, quality),
+        }
+    }
+
     /// The option, if any, that asks for something such a file cannot hold.
     pub(crate) fn unsuitable_option(self, array: &ArrayType) -> Option<&'static str> {
         match (self, array.layout, array.format, array.dtype) {
@@ -34,11 +47,13 @@ impl ImageKind {
     }
 }
 
-pub(crate) fn png(
-    pixels: &[u8],
-    [height, width, channels]: [usize; 3],
-    dtype: Dtype,
-) -> io::Result<Vec<u8>> {
+/// The height, width and channels of an array of one frame.
+pub(crate) fn frame_shape(array: &ArrayType) -> [usize; 3] {
+    [1, 2, 3].map(|axis| array.shape[axis])
+}
+
+fn png(pixels: &[u8], array: &ArrayType) -> io::Result<Vec<u8>> {
+    let [height, width, channels] = frame_shape(array);
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
     encoder.set_compression(png::Compression::Fast);
@@ -47,9 +62,13 @@ pub(crate) fn png(
         3 => png::ColorType::Rgb,
         _ => png::ColorType::Rgba,
     });
+    // The file counts pixels to a length, so wide pixels have the lower count across.
+    let (yppu, xppu) = array.pixel_aspect;
+    let unit = png::Unit::Unspecified;
+    encoder.set_pixel_dims((xppu != yppu).then_some(png::PixelDimensions { xppu, yppu, unit }));
     let big_endian: Vec<u8>;
     let mut pixels = pixels;
-    if dtype == Dtype::U16 {
+    if array.dtype == Dtype::U16 {
         encoder.set_depth(png::BitDepth::Sixteen);
         big_endian = pixels
             .as_chunks()
@@ -65,11 +84,8 @@ pub(crate) fn png(
     Ok(file)
 }
 
-pub(crate) fn jpeg(
-    pixels: &[u8],
-    [height, width, channels]: [usize; 3],
-    quality: u8,
-) -> io::Result<Vec<u8>> {
+fn jpeg(pixels: &[u8], array: &ArrayType, quality: u8) -> io::Result<Vec<u8>> {
+    let [height, width, channels] = frame_shape(array);
     let (Ok(width), Ok(height)) = (u16::try_from(width), u16::try_from(height)) else {
         return Err(io::Error::other(
             "JPEG cannot hold more than 65535 pixels a side",
@@ -81,7 +97,16 @@ pub(crate) fn jpeg(
         jpeg_encoder::ColorType::Rgb
     };
     let mut file = Vec::new();
-    jpeg_encoder::Encoder::new(&mut file, quality)
+    let mut encoder = jpeg_encoder::Encoder::new(&mut file, quality);
+    // As in PNG, but in 16 bits.
+    let (across, down) = array.pixel_aspect;
+    let divisor = across.max(down).div_ceil(u16::MAX.into()).max(1);
+    let density = [down, across]
+        .map(|count| (count / divisor).max(1) as u16)
+        .into();
+    let unit = jpeg_encoder::PixelDensityUnit::PixelAspectRatio;
+    encoder.set_density(jpeg_encoder::PixelDensity { density, unit });
+    encoder
         .encode(pixels, width, height, color)
         .map_err(io::Error::other)?;
     Ok(file)

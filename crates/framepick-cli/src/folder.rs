@@ -1,111 +1,115 @@
-//! A folder of frames and its manifest.
+//! Saves a sample as a folder of pictures with a manifest.
 //!
-//! An earlier sample in the folder is replaced or added to. Its manifest says which files those
-//! are, and no other file is ever overwritten or removed.
+//! Only the pictures that an earlier manifest lists are ever replaced or removed, and only with
+//! `--overwrite`. Runs that share a folder work apart, and take turns to move their files in.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use framepick_draw::counted;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::failure::{Failure, Result};
-use crate::selecting::Frame;
-use crate::staging::{Staging, move_into_place};
+use crate::manifest::{self, IN_THE_WAY, Manifest, Subject};
+use crate::reading::Frame;
+use crate::staging::Staging;
 use crate::{console, signals};
 
-const MANIFEST: &str = "manifest.json";
-const GENERATOR: &str = "framepick";
-const PREFIX: &str = "frame_";
-
-/// What a sample's frames are of.
-pub(crate) struct Subject {
-    pub(crate) source: String,
-    pub(crate) width: usize,
-    pub(crate) height: usize,
-}
-
-impl Subject {
-    /// How an earlier sample differs, if it does.
-    fn difference(&self, manifest: &Value) -> Option<String> {
-        let source = manifest["source"].as_str().unwrap_or_default();
-        let real = |name: &str| fs::canonicalize(name).unwrap_or_else(|_| name.into());
-        if real(source) != real(&self.source) {
-            return Some(format!("of {source}, not {}", self.source));
-        }
-        let (width, height) = (&manifest["width"], &manifest["height"]);
-        (*width != self.width || *height != self.height)
-            .then(|| format!("of {width}x{height}, not {}x{}", self.width, self.height))
-    }
+/// What to do about an earlier sample in the folder.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfUsed {
+    Refuse,
+    Append,
+    Overwrite,
 }
 
 pub(crate) struct Folder {
     staging: Staging,
     target: PathBuf,
     subject: Subject,
-    appends: bool,
+    if_used: IfUsed,
+    /// The names of the earlier sample's pictures, when last read.
     earlier: HashSet<String>,
-    /// Then a file of the same name holds another picture.
-    earlier_differs: bool,
-    written: HashSet<String>,
-    /// The frames asked for that the earlier sample keeps.
-    kept: usize,
-    /// The manifest's frames, each as a line of JSON.
-    entries: Vec<String>,
+    staged: HashSet<String>,
+    /// The name and manifest line of each frame asked for.
+    entries: Vec<(String, String)>,
 }
 
 impl Folder {
-    pub(crate) fn create(target: &Path, subject: Subject, appends: bool) -> Result<Self> {
+    /// `contradicts` says whether a manifest's pictures are of another video. It is asked only
+    /// about a manifest that has no fingerprint.
+    pub(crate) fn create(
+        target: &Path,
+        subject: Subject,
+        if_used: IfUsed,
+        contradicts: impl FnOnce(&[(String, usize)]) -> bool,
+    ) -> Result<Self> {
         if target.symlink_metadata().is_ok() && !target.is_dir() {
             return Err(Failure::at(target, "exists, and is not a folder"));
         }
-        let manifest = earlier_manifest(&target.join(MANIFEST))?;
-        let difference = manifest.as_ref().and_then(|old| subject.difference(old));
-        if let Some(difference) = difference.as_ref().filter(|_| appends) {
-            let cause = format!("holds frames {difference}; --append cannot mix them");
+        let failure = |error| Failure::at(target, error);
+        let mut folder = Self {
+            staging: Staging::near(target).map_err(failure)?,
+            // A rename refuses a name that ends in `/.`.
+            target: target.components().collect(),
+            subject,
+            if_used,
+            earlier: HashSet::new(),
+            staged: HashSet::new(),
+            entries: Vec::new(),
+        };
+        let earlier = folder.read_earlier()?;
+        if !earlier.has_fingerprint() && contradicts(&earlier.pictures) {
+            let cause = "holds pictures of another video, or made with other options such as \
+                         --crop or --no-tone-map; --append cannot mix them";
             return Err(Failure::at(target, cause));
         }
-        let frames = || {
-            manifest
-                .iter()
-                .filter_map(|old| old["frames"].as_array())
-                .flatten()
-        };
-        let names = frames().filter_map(|frame| frame["file"].as_str());
-        let failure = |error| Failure::at(target, error);
-        let folder = Self {
-            staging: Staging::near(target).map_err(failure)?,
-            target: target.to_owned(),
-            subject,
-            appends,
-            earlier: names
-                .filter(|name| is_frame_name(name))
-                .map(str::to_owned)
-                .collect(),
-            earlier_differs: difference.is_some(),
-            written: HashSet::new(),
-            kept: 0,
-            entries: frames().filter(|_| appends).map(Value::to_string).collect(),
-        };
-        fs::create_dir(folder.staged()).map_err(failure)?;
+        fs::create_dir(folder.staging.unfinished()).map_err(failure)?;
         Ok(folder)
     }
 
-    fn staged(&self) -> PathBuf {
-        self.staging.path().join("unfinished")
+    /// The manifest to add to. Fails if the folder has a sample that this one may not join.
+    fn read_earlier(&mut self) -> Result<Manifest> {
+        let found = Manifest::read(&self.target)?;
+        let pictures = found.iter().flat_map(|manifest| &manifest.pictures);
+        self.earlier = pictures.map(|(name, _)| name.clone()).collect();
+        let cause = match (found, self.if_used) {
+            (None, _) | (_, IfUsed::Overwrite) => return Ok(Manifest::default()),
+            (_, IfUsed::Refuse) => {
+                "holds an earlier sample; add to it with --append, or replace it with --overwrite"
+                    .into()
+            }
+            (Some(manifest), IfUsed::Append) => match manifest.difference(&self.subject) {
+                Some(difference) => format!("holds frames {difference}; --append cannot mix them"),
+                None => return Ok(manifest),
+            },
+        };
+        Err(Failure::at(&self.target, cause))
     }
 
-    /// `digits` makes names sort as numbers do. A repeated frame shares its file.
+    fn is_listed_already(&self, name: &str) -> bool {
+        self.if_used == IfUsed::Append && self.earlier.contains(name)
+    }
+
+    /// Whether the earlier sample's file stays, since the user may have drawn on it.
+    fn keeps(&self, name: &str) -> bool {
+        self.is_listed_already(name) && self.target.join(name).is_file()
+    }
+
+    /// A repeated frame shares its file.
     pub(crate) fn add(
         &mut self,
         frame: &Frame,
-        digits: usize,
-        extension: &str,
+        name: String,
         encode: impl FnOnce() -> io::Result<Vec<u8>>,
     ) -> Result {
-        let name = format!("{PREFIX}{:0digits$}.{extension}", frame.number);
+        if !self.keeps(&name) && self.staged.insert(name.clone()) {
+            encode()
+                .and_then(|file| fs::write(self.staging.unfinished().join(&name), file))
+                .map_err(|error| Failure::at(&self.target.join(&name), error))?;
+        }
         let entry = json!({
             "file": name,
             "index": frame.number,
@@ -113,105 +117,114 @@ impl Folder {
             "duration": frame.duration,
             "damaged": frame.damaged,
         });
-        let target = self.target.join(&name);
-        if !(self.appends && self.earlier.contains(&name)) {
-            self.entries.push(entry.to_string());
-        } else if target.is_file() {
-            self.kept += 1;
-            return Ok(());
-        }
-        if self.written.contains(&name) {
-            return Ok(());
-        }
-        if target
-            .symlink_metadata()
-            .is_ok_and(|facts| facts.is_dir() || !self.earlier.contains(&name))
-        {
-            return Err(Failure::at(
-                &target,
-                "exists, and is not from an earlier sample; choose another folder",
-            ));
-        }
-        let stored = encode().and_then(|file| fs::write(self.staged().join(&name), file));
-        self.written.insert(name);
-        stored.map_err(|error| Failure::at(&target, error))
+        self.entries.push((name, entry.to_string()));
+        Ok(())
     }
 
-    /// Returns how many of the frames asked for were there already.
-    pub(crate) fn finish(self) -> Result<usize> {
+    /// Returns how many of the frames asked for were not there already.
+    pub(crate) fn finish(mut self) -> Result<usize> {
         signals::check()?;
-        let facts = [
-            ("generator", json!(GENERATOR)),
-            ("source", json!(self.subject.source)),
-            ("width", json!(self.subject.width)),
-            ("height", json!(self.subject.height)),
-        ];
-        let facts = facts
-            .map(|(name, value)| format!("  \"{name}\": {value},\n"))
-            .concat();
-        let frames = self.entries.join(",\n    ");
-        let manifest = format!("{{\n{facts}  \"frames\": [\n    {frames}\n  ]\n}}\n");
-        let lost = fs::write(self.staged().join(MANIFEST), manifest)
-            .and_then(|()| self.publish())
-            .map_err(|error| Failure::at(&self.target, error))?;
-        if lost > 0 {
-            let (folder, frames) = (self.target.display(), counted(lost, "frame"));
-            let advice = match self.earlier_differs {
-                true => ", which had another video or size",
-                false => "; --append would have kept it",
-            };
-            let message = format!("{folder}: deleted {frames} of the earlier sample{advice}");
-            console::complain("warning", &message);
+        let target = self.target.clone();
+        let failure = |error| Failure::at(&target, error);
+        if !target.exists() {
+            self.stage_manifest(Manifest::default()).map_err(failure)?;
+            target
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .map_err(failure)?;
+            match fs::rename(self.staging.unfinished(), &target) {
+                // Another run has made the folder meanwhile.
+                Err(_) if target.is_dir() => {}
+                moved => return moved.map(|()| self.entries.len()).map_err(failure),
+            }
         }
-        Ok(self.kept)
-    }
-
-    /// Returns the number of earlier pictures that are gone.
-    fn publish(&self) -> io::Result<usize> {
-        if !self.target.exists() {
-            return move_into_place(&self.staged(), &self.target).map(|()| 0);
+        let _turn = Turn::wait(&target)?;
+        let earlier = self.read_earlier()?;
+        let moving = Vec::from_iter(self.staged.iter().filter(|name| !self.keeps(name)));
+        for &name in &moving {
+            let path = target.join(name);
+            if path
+                .symlink_metadata()
+                .is_ok_and(|facts| facts.is_dir() || !self.earlier.contains(name))
+            {
+                return Err(Failure::at(&path, IN_THE_WAY));
+            }
         }
-        let mut lost = 0;
-        for name in &self.written {
-            let target = self.target.join(name);
-            lost += usize::from(self.earlier_differs && target.exists());
-            fs::rename(self.staged().join(name), target)?;
-        }
-        fs::rename(self.staged().join(MANIFEST), self.target.join(MANIFEST))?;
-        for name in self
-            .earlier
-            .difference(&self.written)
-            .filter(|_| !self.appends)
+        let new = self
+            .entries
+            .iter()
+            .filter(|(name, _)| !self.keeps(name))
+            .count();
+        self.stage_manifest(earlier).map_err(failure)?;
+        for name in moving
+            .into_iter()
+            .map(String::as_str)
+            .chain([manifest::FILE])
         {
-            // The user may have removed it already.
-            lost += usize::from(fs::remove_file(self.target.join(name)).is_ok());
+            fs::rename(self.staging.unfinished().join(name), target.join(name)).map_err(failure)?;
         }
-        Ok(lost)
+        if self.if_used == IfUsed::Overwrite {
+            self.remove_earlier();
+        }
+        Ok(new)
+    }
+
+    fn stage_manifest(&self, earlier: Manifest) -> io::Result<()> {
+        let new = self
+            .entries
+            .iter()
+            .filter(|(name, _)| !self.is_listed_already(name));
+        let text = earlier.into_text(&self.subject, new.map(|(_, line)| line.as_str()));
+        fs::write(self.staging.unfinished().join(manifest::FILE), text)
+    }
+
+    fn remove_earlier(&self) {
+        // The user may have removed some already.
+        let remove = |name: &&String| fs::remove_file(self.target.join(name)).is_ok();
+        let deleted = self.earlier.difference(&self.staged).filter(remove).count();
+        if deleted > 0 {
+            let (folder, frames) = (self.target.display(), counted(deleted, "frame"));
+            console::complain(
+                "note",
+                &format!("{folder}: deleted {frames} of the earlier sample"),
+            );
+        }
     }
 }
 
-fn earlier_manifest(path: &Path) -> Result<Option<Value>> {
-    if path.symlink_metadata().is_err() {
-        return Ok(None);
+/// The sole right to change a folder. It is a hidden folder inside it, since making one is atomic
+/// on every file system, also among the machines of a cluster, and file locks are not.
+struct Turn(PathBuf);
+
+impl Turn {
+    /// A run that has its turn only moves files, so the folder does not rest for this long.
+    const PATIENCE: Duration = Duration::from_secs(60);
+
+    fn wait(folder: &Path) -> Result<Self> {
+        let path = folder.join(".framepick-lock");
+        let (mut changed, mut since) = (None, Instant::now());
+        loop {
+            match fs::create_dir(&path) {
+                Ok(()) => return Ok(Self(path)),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => signals::check()?,
+                Err(error) => return Err(Failure::at(folder, error)),
+            }
+            let now = folder.metadata().and_then(|facts| facts.modified()).ok();
+            if now != changed {
+                (changed, since) = (now, Instant::now());
+            } else if since.elapsed() > Self::PATIENCE {
+                let cause =
+                    "marks the folder as busy; remove it if no other framepick is writing there";
+                return Err(Failure::at(&path, cause));
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
     }
-    let file = path.is_file().then(|| File::open(path).ok()).flatten();
-    let content: Value = file
-        .and_then(|file| serde_json::from_reader(BufReader::new(file)).ok())
-        .unwrap_or_default();
-    if content["generator"] != GENERATOR || !content["frames"].is_array() {
-        return Err(Failure::at(
-            path,
-            "exists, and is not from an earlier sample; choose another folder",
-        ));
-    }
-    Ok(Some(content))
 }
 
-fn is_frame_name(name: &str) -> bool {
-    let parts = name
-        .strip_prefix(PREFIX)
-        .and_then(|rest| rest.split_once('.'));
-    parts.is_some_and(|(number, extension)| {
-        number.parse::<u64>().is_ok() && matches!(extension, "png" | "jpg")
-    })
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Should this fail, the next run says what to do.
+        let _ = fs::remove_dir(&self.0);
+    }
 }

@@ -2,14 +2,17 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod comparing;
 mod console;
 mod encode;
 mod extensions;
 mod failure;
 mod folder;
 mod lists;
+mod manifest;
 mod naming;
 mod opening;
+mod reading;
 mod selecting;
 mod shaping;
 mod signals;
@@ -26,7 +29,7 @@ pub use lists::fuzz_list;
 /// Runs the command and returns its exit status: 0, 1 for a failure, or 2 for wrong usage.
 ///
 /// `args` begins with the program's name. This is meant as the whole of a process's work: after
-/// SIGINT or SIGTERM it removes unfinished output and then lets the signal end the process.
+/// Ctrl-C, SIGTERM or a hangup it removes unfinished output and then lets the signal end the process.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let command = match commands::Command::try_parse_from(args) {
         Ok(command) => command,
@@ -39,5 +42,5 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let result = command.run();
     console::clear_bar();
     signals::die_if_signalled();
-    result.map_or_else(|failure| failure.report(), |()| 0)
+    result.map_or_else(|failure| console::report(&failure), |()| 0)
 }

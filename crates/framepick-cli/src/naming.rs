@@ -1,4 +1,4 @@
-//! A name for each video's output, from the `{name}`, `{ext}` and `{folder}` in `-o`.
+//! Where each video's output goes, from the `{name}`, `{ext}` and `{folder}` in `-o`.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -6,21 +6,30 @@ use std::path::{Path, PathBuf};
 
 use crate::extensions::names_a_file;
 use crate::failure::{Failure, Result};
-use crate::videos::{Videos, name_of};
+use crate::staging::Destination;
+use crate::videos::{Videos, is_url, name_of};
 
 const FIELDS: [&str; 3] = ["{name}", "{ext}", "{folder}"];
 
 pub(crate) struct Naming {
     pattern: PathBuf,
+    /// Whether the user named the one output in full, or gave `--overwrite`.
+    may_replace: bool,
     /// Each output so far, and the video that it is of.
     taken: HashMap<PathBuf, String>,
 }
 
 impl Naming {
     /// Several videos need a name each: `inner`, in the folder `output`, unless that has fields.
-    pub(crate) fn new(output: &Path, videos: &Videos, inner: &str) -> Result<Self> {
+    pub(crate) fn new(
+        output: &Path,
+        overwrite: bool,
+        videos: &Videos,
+        inner: &str,
+    ) -> Result<Self> {
         let text = output.to_string_lossy();
-        let pattern = if !videos.are_several() || FIELDS.iter().any(|field| text.contains(field)) {
+        let has_fields = FIELDS.iter().any(|field| text.contains(field));
+        let pattern = if !videos.are_several() || has_fields {
             output.to_owned()
         } else if text == "-" || (!output.is_dir() && (output.exists() || names_a_file(output))) {
             return Err(Failure::Usage(format!(
@@ -31,6 +40,7 @@ impl Naming {
         };
         Ok(Self {
             pattern,
+            may_replace: overwrite || !(has_fields || videos.are_several()),
             taken: HashMap::new(),
         })
     }
@@ -40,13 +50,16 @@ impl Naming {
         &self.pattern
     }
 
-    pub(crate) fn output_for(&mut self, location: &Path) -> Result<PathBuf> {
+    pub(crate) fn output_for(&mut self, location: &Path) -> Result<Destination> {
         let name = name_of(location);
         let output = match self.pattern.to_string_lossy().contains('{') {
             false => self.pattern.clone(),
             true => {
-                let is_url = name.contains("://") && !location.exists();
-                let values = values(if is_url { Path::new(&name) } else { location });
+                let values = values(if is_url(location) {
+                    Path::new(&name)
+                } else {
+                    location
+                });
                 let parts = self.pattern.iter();
                 parts.map(|part| filled(part, &values)).collect()
             }
@@ -58,7 +71,11 @@ impl Naming {
             )));
         }
         self.taken.insert(output.clone(), name);
-        Ok(output)
+        Ok(Destination {
+            path: output,
+            may_replace: self.may_replace,
+            video: location.to_owned(),
+        })
     }
 }
 

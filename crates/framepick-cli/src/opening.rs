@@ -28,6 +28,16 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
+pub(crate) fn rate(text: &str) -> std::result::Result<f64, &'static str> {
+    let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
+    match (frames.parse::<f64>(), seconds.parse::<f64>()) {
+        (Ok(frames), Ok(seconds)) if (frames / seconds).is_normal() && frames / seconds > 0.0 => {
+            Ok(frames / seconds)
+        }
+        _ => Err("expected a positive number such as 2, 0.5 or 30000/1001"),
+    }
+}
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Opening")]
 pub(crate) struct Opening {
@@ -43,6 +53,9 @@ pub(crate) struct Opening {
     /// A saved index to use; it is written there if missing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub(crate) index: Option<PathBuf>,
+    /// The frames a second of a stream that records no rate, such as raw MJPEG
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    frame_rate: Option<f64>,
     /// For a frame with no picture: fail, or take the nearest good frame [default: raise]
     #[arg(long, value_name = "ACTION", value_parser = spelled::<OnDamage>())]
     on_damage: Option<OnDamage>,
@@ -72,15 +85,14 @@ impl Opening {
             Source::file(file.map_err(|error| Failure::at(Path::new("stdin"), error))?)
                 .named("stdin")
         };
-        let mut limits = Limits::default();
-        limits.timeout = self.timeout;
         let options = Options::new()
             .stream(self.stream)
             .threads(self.threads.map(NonZeroUsize::get))
             .seek(self.seek.unwrap_or_default())
+            .frame_rate(self.frame_rate)
             .on_damage(self.on_damage.unwrap_or_default())
             .geometry(self.geometry.unwrap_or_default())
-            .limits(limits);
+            .limits(Limits::new().timeout(self.timeout));
         let opener = Opener::new(options).observer(Arc::new(Watcher::new()));
         Ok(opener.open_indexed(source, self.index.clone().map(IndexSource::File))?)
     }

@@ -1,24 +1,14 @@
-//! The options that choose frames, and reading the chosen frames in bounded memory.
+//! The options that choose frames.
 
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use framepick::{
-    Frames, Observer, Output, Rule, Sample, Selection, Stage, Times, Video, parse_time,
-};
-use framepick_draw::counted;
+use framepick::{Rule, Sample, Selection, Times, Video, parse_time};
 
-use crate::console::{self, Watcher};
 use crate::failure::{Failure, Result};
 use crate::lists::{self, Subscript};
-use crate::opening::spelled;
-use crate::signals;
-
-/// Up to this much is read as one batch, which leaves the planner most freedom.
-const BATCH_BYTES: usize = 128 << 20;
-
-/// How much earlier a frame may be shown than one that is stored before it.
-const REORDER_FRAMES: usize = 32;
+use crate::opening::{rate, spelled};
+use crate::reading::Chosen;
 
 const SPREAD_OPTIONS: [&str; 8] = [
     "count",
@@ -50,6 +40,10 @@ pub(crate) struct Selecting {
     /// The heading of the column to read in @FILE, if it has several
     #[arg(long, value_name = "HEADING", requires = "list", conflicts_with_all = SPREAD_OPTIONS)]
     column: Option<String>,
+    /// The unit of the times in @FILE: ns, us, ms, s, min or h [default: its heading's, or s]
+    #[arg(long, value_parser = lists::unit, requires = "at", conflicts_with = "frames")]
+    #[arg(conflicts_with_all = SPREAD_OPTIONS)]
+    unit: Option<f64>,
     /// Only keyframes: those nearest to the targets of -n or --fps, or else all
     #[arg(long)]
     keyframes: bool,
@@ -78,16 +72,6 @@ pub(crate) struct Selecting {
     seconds: Vec<f64>,
 }
 
-fn rate(text: &str) -> std::result::Result<f64, &'static str> {
-    let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
-    match (frames.parse::<f64>(), seconds.parse::<f64>()) {
-        (Ok(frames), Ok(seconds)) if (frames / seconds).is_normal() && frames / seconds > 0.0 => {
-            Ok(frames / seconds)
-        }
-        _ => Err("expected a positive number such as 2, 0.5 or 1/60"),
-    }
-}
-
 impl Selecting {
     fn is_missing(&self) -> bool {
         self.count.is_none()
@@ -104,8 +88,13 @@ impl Selecting {
                 "choose frames with -n, --fps, --frames, --at or --keyframes".into(),
             ));
         }
-        self.subscripts = lists::read(&self.frames, self.column.as_deref())?;
-        self.seconds = lists::read(&self.at, self.column.as_deref())?;
+        if self.unit.is_some() && !self.at.iter().all(|list| list.starts_with('@')) {
+            return Err(Failure::Usage(
+                "--unit is for the times in @FILE; typed ones are in seconds".into(),
+            ));
+        }
+        self.subscripts = lists::read(&self.frames, self.column.as_deref(), None)?;
+        self.seconds = lists::read(&self.at, self.column.as_deref(), self.unit)?;
         Ok(())
     }
 
@@ -116,24 +105,7 @@ impl Selecting {
     }
 
     pub(crate) fn resolve(&self, video: &Video) -> Result<Chosen> {
-        let selection = self.selection(video)?;
-        let numbers = video.select(&selection)?;
-        let Some(&last) = numbers.iter().max() else {
-            let all = counted(video.len(), "frame");
-            return Err(Failure::Failed(format!(
-                "{}: the selection holds none of its {all}",
-                video.name()
-            )));
-        };
-        let ending = numbers
-            .iter()
-            .filter(|&&number| last - number <= REORDER_FRAMES);
-        let ending = Selection::Frames(ending.copied().collect());
-        Ok(Chosen {
-            selection,
-            count: numbers.len(),
-            ending,
-        })
+        Chosen::new(self.selection(video)?, video)
     }
 
     fn selection(&self, video: &Video) -> Result<Selection> {
@@ -167,71 +139,5 @@ impl Selecting {
             .min_frames(self.min_frames.unwrap_or_default())
             .max_frames(self.max_frames.map(NonZeroUsize::get));
         Ok(sample.into())
-    }
-}
-
-/// A selection that holds at least one frame.
-pub(crate) struct Chosen {
-    pub(crate) selection: Selection,
-    pub(crate) count: usize,
-    /// The frames that may be stored last, and so decide what a serial decode would cost.
-    pub(crate) ending: Selection,
-}
-
-/// One frame on its way to a file.
-pub(crate) struct Frame<'a> {
-    pub(crate) pixels: &'a [u8],
-    pub(crate) number: usize,
-    pub(crate) time: f64,
-    pub(crate) duration: f64,
-    pub(crate) damaged: bool,
-}
-
-impl Chosen {
-    /// Hands over the frames in order, and warns of concealed damage.
-    pub(crate) fn read(
-        &self,
-        video: &Video,
-        output: &Output,
-        mut take: impl FnMut(Frame) -> Result,
-    ) -> Result {
-        let frame_bytes = video.array_type([0], output)?.bytes();
-        let (watcher, mut done, mut damaged) = (Watcher::new(), 0, 0);
-        let mut take_all = |frames: Frames| -> Result {
-            let info = &frames.info;
-            for (n, &number) in info.indices.iter().enumerate() {
-                signals::check()?;
-                let (time, duration) = (info.timestamps[n], info.durations[n]);
-                take(Frame {
-                    pixels: frames.frame(n),
-                    number,
-                    time,
-                    duration,
-                    damaged: info.damaged[n],
-                })?;
-                damaged += usize::from(info.damaged[n]);
-                done += 1;
-                watcher.progress(Stage::Decoding, done, self.count as u64);
-            }
-            Ok(())
-        };
-        if frame_bytes.saturating_mul(self.count) <= BATCH_BYTES || self.count == 1 {
-            take_all(video.read(&self.selection, output)?)?;
-        } else {
-            video
-                .iter(&self.selection, output)?
-                .try_for_each(|frames| take_all(frames?))?;
-        }
-        if damaged > 0 {
-            console::complain(
-                "warning",
-                &format!(
-                    "{}: damage was concealed in {}",
-                    video.name(),
-                    counted(damaged, "frame")
-                ),
-            );
-        }
-        Ok(())
     }
 }

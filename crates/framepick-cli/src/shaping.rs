@@ -32,6 +32,15 @@ pub(crate) struct Shaping {
     /// Keep only the middle WIDTHxHEIGHT, or a square of this side, after resizing
     #[arg(long, value_name = "SIZE", value_parser = center_crop)]
     center_crop: Option<(usize, usize)>,
+    /// Mirror left to right, after cropping and resizing
+    #[arg(long)]
+    flip: bool,
+    /// Convert HDR for an ordinary screen; this is the default
+    #[arg(long, overrides_with = "no_tone_map")]
+    tone_map: bool,
+    /// Keep the HDR signal, which looks washed out
+    #[arg(long)]
+    no_tone_map: bool,
 }
 
 /// The options for what a frame's values are, which a picture for looking at does not have.
@@ -49,14 +58,13 @@ pub(crate) struct Values {
     /// Subtract MEAN and divide by STD, each one number or R,G,B from 0 to 1; makes floats
     #[arg(long, value_name = "MEAN/STD", value_parser = normalize)]
     normalize: Option<Normalize>,
-    /// Turn HDR into SDR
-    #[arg(long)]
-    tone_map: bool,
 }
 
 impl Shaping {
     pub(crate) fn output(&self) -> Result<Output, Failure> {
         let output = Output::new()
+            .tone_map(self.tone_map || !self.no_tone_map)
+            .flip(self.flip)
             .crop(self.crop)
             .size(self.size.or(self.fit.map(Size::Fit)))
             .interpolation(self.interpolation)
@@ -65,17 +73,18 @@ impl Shaping {
         checked(output)
     }
 
-    pub(crate) fn sets_size(&self) -> bool {
-        self.size.is_some() || self.fit.is_some() || self.center_crop.is_some()
+    pub(crate) fn resizes(&self) -> bool {
+        self.size.is_some() || self.fit.is_some()
+    }
+
+    pub(crate) fn crops_center(&self) -> bool {
+        self.center_crop.is_some()
     }
 }
 
 impl Values {
     pub(crate) fn added_to(&self, output: Output) -> Result<Output, Failure> {
-        let output = output
-            .tone_map(self.tone_map)
-            .format(self.format)
-            .layout(self.layout);
+        let output = output.format(self.format).layout(self.layout);
         checked(output.normalize(self.normalize.clone()).dtype(self.dtype))
     }
 }

@@ -26,6 +26,10 @@ fn holds_several(location: &Path) -> bool {
     text != "-" && (location.is_dir() || (is_pattern && !SHELL_EXPANDS_PATTERNS))
 }
 
+pub(crate) fn is_url(location: &Path) -> bool {
+    location.to_string_lossy().contains("://") && !location.exists()
+}
+
 /// How messages name a video that may not open. A URL's secrets are left out.
 pub(crate) fn name_of(location: &Path) -> String {
     Source::locate(location.as_os_str()).name()
@@ -76,7 +80,7 @@ impl Videos {
                 Err(Failure::Stopped) if failed.is_empty() => return Err(Failure::Stopped),
                 Err(Failure::Stopped) => break,
                 Err(failure) => {
-                    failure.report();
+                    console::report(&failure);
                     failed.push(name_of(&location));
                 }
             }

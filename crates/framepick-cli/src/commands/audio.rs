@@ -1,6 +1,6 @@
 //! `framepick audio`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use framepick::{AudioOptions, Dtype, parse_time};
@@ -11,7 +11,7 @@ use crate::extensions::extension;
 use crate::failure::{Failure, Result};
 use crate::naming::Naming;
 use crate::opening::Opening;
-use crate::staging::StagedFile;
+use crate::staging::{Destination, StagedFile};
 use crate::videos::Videos;
 use crate::{console, signals, wav};
 
@@ -32,6 +32,9 @@ pub(crate) struct Audio {
     /// The .wav or .npy file to write; for several videos, a folder or a name with {name} in it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: PathBuf,
+    /// Also replace files that -o does not name in full
+    #[arg(long)]
+    overwrite: bool,
     /// From this time [default: frame 0]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     start: Option<f64>,
@@ -56,7 +59,7 @@ pub(crate) struct Audio {
 
 impl Audio {
     pub(super) fn run(self) -> Result {
-        let mut naming = Naming::new(&self.output, &self.videos, "{name}.wav")?;
+        let mut naming = Naming::new(&self.output, self.overwrite, &self.videos, "{name}.wav")?;
         let kind = extension(naming.pattern());
         if kind != "wav" && kind != "npy" {
             return Err(Failure::Usage(format!(
@@ -65,13 +68,13 @@ impl Audio {
             )));
         }
         self.videos.for_each(&self.opening, |location| {
-            self.save(location, &naming.output_for(location)?, kind == "wav")
+            self.save(&naming.output_for(location)?, kind == "wav")
         })
     }
 
-    fn save(&self, location: &Path, path: &Path, is_wav: bool) -> Result {
-        let video = self.opening.open(location)?;
-        let mut file = StagedFile::create(path, location)?;
+    fn save(&self, destination: &Destination, is_wav: bool) -> Result {
+        let (video, path) = (self.opening.open(&destination.video)?, &destination.path);
+        let mut file = StagedFile::create(destination)?;
         let options = AudioOptions::new()
             .sample_rate(self.sample_rate)
             .channels(self.channels)

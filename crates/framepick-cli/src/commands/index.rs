@@ -1,6 +1,7 @@
 //! `framepick index`
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
@@ -12,12 +13,13 @@ use crate::extensions::require_index_name;
 use crate::failure::{Failure, Result};
 use crate::opening::Opening;
 use crate::signals::Deferral;
-use crate::videos::Videos;
+use crate::staging::{Destination, StagedFile};
+use crate::videos::{Videos, is_url};
 
 const EXAMPLES: &str = "\
 Examples:
   framepick index talk.mp4
-  framepick index *.mp4 --verified
+  framepick index *.mp4 --verified --overwrite
   framepick sample talk.mp4 --index talk.mp4.fpidx -n 8 -o frames";
 
 /// Save the index of each video, so that it need never be scanned again
@@ -29,6 +31,9 @@ pub(crate) struct Index {
     /// The file to write, or an existing folder for several [default: VIDEO.fpidx]
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::AnyPath, conflicts_with = "index")]
     output: Option<PathBuf>,
+    /// Also replace indexes that -o does not name in full
+    #[arg(long)]
+    overwrite: bool,
     /// Build the index by decoding every frame
     #[arg(long, conflicts_with = "seek")]
     verified: bool,
@@ -58,20 +63,43 @@ impl Index {
             }
             let video = self.opening.open(location)?;
             let index = video.index()?;
-            let deferral = Deferral::new();
-            index
-                .save(&target)
-                .map_err(|error| Failure::Failed(error.to_string()))?;
-            drop(deferral);
+            let saved = self.save(&index, &target, location)?;
             let (name, frames, kind) = (
                 video.name(),
                 counted(index.len(), "frame"),
                 index.kind().as_str(),
             );
-            let line = format!("{name}: {frames} ({kind}), saved as {}", target.display());
+            let line = format!("{name}: {frames} ({kind}), {saved} as {}", target.display());
             written.insert(target);
             console::even_if_unheard(console::say(&line))
         })
+    }
+
+    /// Returns the words for what it did.
+    fn save(&self, index: &framepick::Index, path: &Path, video: &Path) -> Result<&'static str> {
+        if self.overwrite || self.output.as_deref() == Some(path) {
+            // The library replaces another index, and no other kind of file.
+            let _deferral = Deferral::new();
+            index
+                .save(path)
+                .map_err(|error| Failure::Failed(error.to_string()))?;
+            return Ok("saved");
+        }
+        let bytes = index.to_bytes();
+        let is_as_long = path
+            .metadata()
+            .is_ok_and(|old| old.len() == bytes.len() as u64);
+        if is_as_long && fs::read(path).is_ok_and(|old| old == bytes) {
+            return Ok("already saved");
+        }
+        let destination = Destination {
+            path: path.to_owned(),
+            may_replace: false,
+            video: video.to_owned(),
+        };
+        let mut file = StagedFile::create(&destination)?;
+        file.write(&bytes)?;
+        file.finish().map(|()| "saved")
     }
 
     fn target(&self, location: &Path) -> Result<PathBuf> {
@@ -79,8 +107,7 @@ impl Index {
             require_index_name(file)?;
             return Ok(file.clone());
         }
-        let is_url = location.to_string_lossy().contains("://") && !location.exists();
-        if is_url
+        if is_url(location)
             || location == Path::new("-")
             || location
                 .metadata()

@@ -5,8 +5,7 @@ use framepick::{Metadata, Track, Video};
 use framepick_draw::{clock_time, counted};
 use serde_json::{Value, json};
 
-use super::say_fallbacks;
-use crate::console;
+use crate::console::{self, say_fallbacks};
 use crate::failure::Result;
 use crate::opening::Opening;
 use crate::videos::Videos;

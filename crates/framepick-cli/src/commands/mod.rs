@@ -77,22 +77,6 @@ impl Command {
     }
 }
 
-fn say_fallbacks(reasons: &[framepick::Fallback]) -> Result {
-    reasons
-        .iter()
-        .try_for_each(|reason| console::say(&format!("  fallback: {reason}")))
-}
-
-/// The first few frame numbers.
-fn abridged(numbers: &[usize]) -> String {
-    const SHOWN: usize = 8;
-    let shown: Vec<String> = numbers.iter().take(SHOWN).map(usize::to_string).collect();
-    match numbers.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
-}
-
 #[test]
 fn the_arguments_are_consistent() {
     Command::command().debug_assert();

@@ -7,14 +7,13 @@ use framepick::Run;
 use framepick_draw::{counted, plan_svg, readable_bytes};
 use serde_json::{Value, json};
 
-use super::{abridged, say_fallbacks};
-use crate::console;
+use crate::console::{self, abridged, say_fallbacks};
 use crate::extensions::require_extension;
 use crate::failure::Result;
 use crate::naming::Naming;
 use crate::opening::Opening;
 use crate::selecting::Selecting;
-use crate::staging::StagedFile;
+use crate::staging::{Destination, StagedFile};
 use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
@@ -35,6 +34,9 @@ pub(crate) struct Plan {
     /// Draw the timeline in an SVG file; for several videos, a folder or a name with {name} in it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
+    /// Also replace files that -o does not name in full
+    #[arg(long, requires = "output")]
+    overwrite: bool,
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
@@ -44,7 +46,7 @@ pub(crate) struct Plan {
 impl Plan {
     pub(super) fn run(mut self) -> Result {
         self.selecting.prepare()?;
-        let naming = |output| Naming::new(output, &self.videos, "{name}.svg");
+        let naming = |output| Naming::new(output, self.overwrite, &self.videos, "{name}.svg");
         let mut naming = self.output.as_deref().map(naming).transpose()?;
         naming
             .iter()
@@ -52,24 +54,24 @@ impl Plan {
         self.videos
             .for_each(&self.opening, |location| match &mut naming {
                 Some(naming) => {
-                    let path = naming.output_for(location)?;
-                    console::even_if_unheard(self.show(location, Some(&path)))
+                    let destination = naming.output_for(location)?;
+                    console::even_if_unheard(self.show(location, Some(&destination)))
                 }
                 None => self.show(location, None),
             })
     }
 
-    fn show(&self, location: &Path, drawing: Option<&Path>) -> Result {
+    fn show(&self, location: &Path, drawing: Option<&Destination>) -> Result {
         let video = self.opening.open(location)?;
         let plan = video.plan(&self.selecting.resolve(&video)?.selection)?;
         if self.json {
             return console::say_json(&as_json(&plan, video.name()));
         }
-        if let Some(path) = drawing {
-            let mut file = StagedFile::create(path, location)?;
+        if let Some(destination) = drawing {
+            let mut file = StagedFile::create(destination)?;
             file.write(plan_svg(&plan, video.name()).as_bytes())?;
             file.finish()?;
-            console::say(&format!("drew the plan on {}", path.display()))?;
+            console::say(&format!("drew the plan on {}", destination.path.display()))?;
         } else {
             if self.videos.are_several() {
                 console::say(video.name())?;

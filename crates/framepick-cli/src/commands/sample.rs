@@ -1,30 +1,31 @@
 //! `framepick sample`
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
 use framepick::{ArrayType, Output, Video};
 use framepick_draw::{counted, readable_bytes};
 
-use super::say_fallbacks;
-use crate::console;
-use crate::encode::{self, ImageKind};
+use crate::comparing::contradicts;
+use crate::console::{self, say_fallbacks};
+use crate::encode::{ImageKind, frame_shape, npy_header};
 use crate::extensions::{extension, require_folder_name};
 use crate::failure::{Failure, Result};
-use crate::folder::{Folder, Subject};
+use crate::folder::{Folder, IfUsed};
+use crate::manifest::{Subject, picture_name};
 use crate::naming::Naming;
 use crate::opening::Opening;
-use crate::selecting::{Chosen, Selecting};
+use crate::reading::Chosen;
+use crate::selecting::Selecting;
 use crate::shaping::{Shaping, Values};
-use crate::staging::StagedFile;
+use crate::staging::{Destination, StagedFile};
 use crate::videos::Videos;
 
 const EXAMPLES: &str = "\
 Examples:
   framepick sample talk.mp4 -n 8 -o frames
   framepick sample talk.mp4 --fps 2 --size 448x252 -o talk.npy
-  framepick sample talk.mp4 --frames 0,10,20:40 --image jpeg -o frames
+  framepick sample talk.mp4 --frames 0,10,20:40 --image jpeg -o photos
   framepick sample talk.mp4 --at 01:02.5 -o still.png
   framepick sample *.mp4 -n 8 -o 'arrays/{name}.npy'
 
@@ -39,9 +40,12 @@ pub(crate) struct Sample {
     /// A folder for pictures and a manifest, a .npy file, or a .png or .jpg file for one frame
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::AnyPath)]
     output: PathBuf,
-    /// Add to the folder's earlier sample, which is otherwise replaced
-    #[arg(long)]
+    /// Add to the folder's earlier sample
+    #[arg(long, conflicts_with = "overwrite")]
     append: bool,
+    /// Replace the folder's earlier sample, and files that -o does not name in full
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
@@ -81,23 +85,18 @@ impl Target {
 
 /// One video's frames, and where they go.
 struct Job<'a> {
-    location: &'a Path,
     video: Video,
     chosen: Chosen,
     output: &'a Output,
     /// Of one frame.
     array: ArrayType,
-    path: PathBuf,
+    destination: Destination,
 }
 
 impl Job<'_> {
-    fn frame_shape(&self) -> [usize; 3] {
-        [1, 2, 3].map(|axis| self.array.shape[axis])
-    }
-
     fn report(&self, written: usize) -> Result {
         let (stats, frames) = (self.video.stats(), counted(written, "frame"));
-        let mut wrote = format!("wrote {frames} to {}", self.path.display());
+        let mut wrote = format!("wrote {frames} to {}", self.destination.path.display());
         if written < self.chosen.count {
             wrote += &format!(", which had the other {}", self.chosen.count - written);
         }
@@ -123,23 +122,22 @@ impl Sample {
     pub(super) fn run(mut self) -> Result {
         self.selecting.prepare()?;
         let output = self.values.added_to(self.shaping.output()?)?;
-        let mut naming = Naming::new(&self.output, &self.videos, "{name}")?;
+        let mut naming = Naming::new(&self.output, self.overwrite, &self.videos, "{name}")?;
         let target = self.target(naming.pattern())?;
         if self.append && !matches!(target, Target::Folder(_)) {
             return Err(Failure::Usage("--append needs a folder after -o".into()));
         }
         self.videos.for_each(&self.opening, |location| {
-            let path = naming.output_for(location)?;
+            let destination = naming.output_for(location)?;
             let video = self.opening.open(location)?;
             let array = video.array_type([0], &output)?;
             target.check_holds(&array)?;
             let job = Job {
-                location,
                 chosen: self.selecting.resolve(&video)?,
                 video,
                 output: &output,
                 array,
-                path,
+                destination,
             };
             let written = match target {
                 Target::Array => self.write_array(&job).map(|()| job.chosen.count),
@@ -172,62 +170,56 @@ impl Sample {
         Ok(target)
     }
 
-    fn encode(
-        &self,
-        job: &Job,
-        kind: ImageKind,
-        pixels: &[u8],
-        shape: [usize; 3],
-    ) -> io::Result<Vec<u8>> {
-        match kind {
-            ImageKind::Png => encode::png(pixels, shape, job.array.dtype),
-            ImageKind::Jpeg => encode::jpeg(pixels, shape, self.quality),
-        }
-    }
-
     fn write_array(&self, job: &Job) -> Result {
-        let [a, b, c] = job.frame_shape();
-        let mut file = StagedFile::create(&job.path, job.location)?;
-        file.write(&encode::npy_header(
-            &[job.chosen.count, a, b, c],
-            job.array.dtype,
-        ))?;
+        let mut file = StagedFile::create(&job.destination)?;
+        let shape = [&[job.chosen.count], &job.array.shape[1..]].concat();
+        file.write(&npy_header(&shape, job.array.dtype))?;
         job.chosen
             .read(&job.video, job.output, |frame| file.write(frame.pixels))?;
         file.finish()
     }
 
     fn write_image(&self, job: &Job, kind: ImageKind) -> Result {
+        let path = &job.destination.path;
         if job.chosen.count > 1 {
-            let (name, count) = (job.path.display(), job.chosen.count);
+            let (name, count) = (path.display(), job.chosen.count);
             return Err(Failure::Usage(format!(
                 "{name} can hold one frame, not {count}; give -o a folder, or use `framepick sheet`"
             )));
         }
-        let shape = job.frame_shape();
-        let mut file = StagedFile::create(&job.path, job.location)?;
+        let mut file = StagedFile::create(&job.destination)?;
         job.chosen.read(&job.video, job.output, |frame| {
-            let image = self.encode(job, kind, frame.pixels, shape);
-            file.write(&image.map_err(|error| Failure::at(&job.path, error))?)
+            let image = kind.encode(frame.pixels, &job.array, self.quality);
+            file.write(&image.map_err(|error| Failure::at(path, error))?)
         })?;
         file.finish()
     }
 
     /// Returns the number of frames that were not there already.
     fn write_folder(&self, job: &Job, kind: ImageKind) -> Result<usize> {
-        let shape @ [height, width, _] = job.frame_shape();
-        let digits = job.video.len().to_string().len().max(6);
+        let (video, path) = (&job.video, &job.destination.path);
+        let [height, width, _] = frame_shape(&job.array);
         let subject = Subject {
-            source: job.video.name().to_owned(),
+            source: video.name().to_owned(),
+            fingerprint: video.index()?.fingerprint(),
+            stream: video.metadata().stream,
             width,
             height,
         };
-        let mut folder = Folder::create(&job.path, subject, self.append)?;
-        job.chosen.read(&job.video, job.output, |frame| {
-            folder.add(&frame, digits, kind.extension(), || {
-                self.encode(job, kind, frame.pixels, shape)
+        let if_used = match (self.append, self.overwrite) {
+            (true, _) => IfUsed::Append,
+            (_, true) => IfUsed::Overwrite,
+            _ => IfUsed::Refuse,
+        };
+        let mut folder = Folder::create(path, subject, if_used, |pictures| {
+            contradicts(path, pictures, video, job.output)
+        })?;
+        job.chosen.read(video, job.output, |frame| {
+            let name = picture_name(frame.number, video.len(), kind.extension());
+            folder.add(&frame, name, || {
+                kind.encode(frame.pixels, &job.array, self.quality)
             })
         })?;
-        folder.finish().map(|had| job.chosen.count - had)
+        folder.finish()
     }
 }

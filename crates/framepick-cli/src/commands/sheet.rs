@@ -1,20 +1,21 @@
 //! `framepick sheet`
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use framepick::{Output, Size, Video};
 use framepick_draw::counted;
 
 use crate::console;
+use crate::encode::frame_shape;
 use crate::extensions::require_extension;
 use crate::failure::{Failure, Result};
 use crate::naming::Naming;
 use crate::opening::Opening;
 use crate::selecting::Selecting;
 use crate::shaping::Shaping;
-use crate::staging::StagedFile;
+use crate::staging::{Destination, StagedFile};
 use crate::videos::Videos;
 
 const DEFAULT_COUNT: usize = 16;
@@ -42,9 +43,9 @@ pub(crate) struct Sheet {
     /// The heading [default: the video's name]
     #[arg(long)]
     title: Option<String>,
-    /// Show HDR as it is stored, which looks washed out
+    /// Also replace files that -o does not name in full
     #[arg(long)]
-    no_tone_map: bool,
+    overwrite: bool,
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
@@ -57,22 +58,27 @@ impl Sheet {
     pub(super) fn run(mut self) -> Result {
         self.selecting.default_to(DEFAULT_COUNT);
         self.selecting.prepare()?;
-        let mut naming = Naming::new(&self.output, &self.videos, "{name}.png")?;
+        let mut naming = Naming::new(&self.output, self.overwrite, &self.videos, "{name}.png")?;
         require_extension(naming.pattern(), "png")?;
         self.videos.for_each(&self.opening, |location| {
-            self.draw(location, &naming.output_for(location)?)
+            self.draw(&naming.output_for(location)?)
         })
     }
 
-    fn draw(&self, location: &Path, path: &Path) -> Result {
-        let video = self.opening.open(location)?;
+    fn draw(&self, destination: &Destination) -> Result {
+        let (video, path) = (self.opening.open(&destination.video)?, &destination.path);
         let chosen = self.selecting.resolve(&video)?;
-        let mut output = self.shaping.output()?.tone_map(!self.no_tone_map);
-        if !self.shaping.sets_size() {
-            output = output.clone().size(tile_size(&video, &output)?);
+        let mut output = self.shaping.output()?;
+        if !self.shaping.resizes() {
+            let longest = if self.shaping.crops_center() {
+                f64::MAX
+            } else {
+                TILE_SIDE
+            };
+            let size = shown_size(&video, &output.clone().center_crop(None), longest)?;
+            output = output.size(size);
         }
-        let shape = video.array_type([0], &output)?.shape;
-        let (height, width) = (shape[1], shape[2]);
+        let [height, width, _] = frame_shape(&video.array_type([0], &output)?);
         let (title, columns) = (
             self.title.as_deref().unwrap_or(video.name()),
             self.columns.map(NonZeroUsize::get),
@@ -80,7 +86,7 @@ impl Sheet {
         let failure = |error| Failure::at(path, error);
         let mut sheet = framepick_draw::Sheet::new(title, chosen.count, height, width, columns)
             .map_err(failure)?;
-        let mut file = StagedFile::create(path, location)?;
+        let mut file = StagedFile::create(destination)?;
         chosen.read(&video, &output, |frame| {
             sheet
                 .add(frame.pixels, frame.number, frame.time, frame.damaged)
@@ -97,12 +103,12 @@ impl Sheet {
 }
 
 /// A sheet is for looking at, so it has the proportions that a player shows.
-fn tile_size(video: &Video, output: &Output) -> Result<Size> {
+fn shown_size(video: &Video, output: &Output, longest: f64) -> Result<Size> {
     let array = video.array_type([0], output)?;
-    let [height, width] = [1, 2].map(|axis| array.shape[axis] as f64);
+    let [height, width, _] = frame_shape(&array).map(|length| length as f64);
     let (across, down) = array.pixel_aspect;
     let width = width * f64::from(across.max(1)) / f64::from(down.max(1));
-    let scale = (TILE_SIDE / width.max(height)).min(1.0);
+    let scale = (longest / width.max(height)).min(1.0);
     let [height, width] = [height, width].map(|length| (length * scale).round().max(1.0) as usize);
     Ok(Size::Exact { height, width })
 }

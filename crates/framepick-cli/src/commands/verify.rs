@@ -3,8 +3,7 @@
 use clap::Args;
 use framepick_draw::counted;
 
-use super::{abridged, say_fallbacks};
-use crate::console;
+use crate::console::{self, abridged, say_fallbacks};
 use crate::failure::{Failure, Result};
 use crate::opening::Opening;
 use crate::videos::Videos;

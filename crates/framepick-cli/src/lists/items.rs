@@ -2,11 +2,14 @@
 
 use framepick::Slice;
 
-use super::Kind;
 use super::cells::is_digits;
+use super::heading::seconds_in;
+use super::kind::Kind;
 use super::table::{Cell, List};
 
 type Result<T> = std::result::Result<T, String>;
+
+const GROUP_MARKS: [char; 6] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\''];
 
 pub(crate) trait Item: Sized {
     const KIND: Kind;
@@ -14,8 +17,8 @@ pub(crate) trait Item: Sized {
     /// As it is spelled on the command line.
     fn typed(text: &str) -> Result<Self>;
 
-    /// As a file may also spell it: `12.0`, `1.2E+01`. `unit` is the seconds in a unit of time.
-    fn saved(text: &str, number: Option<f64>, unit: f64) -> Result<Self>;
+    /// As a file may also spell it: `12.0`, `1.2E+01`.
+    fn saved(text: &str, number: Option<f64>, list: &List) -> Result<Self>;
 }
 
 impl Item for f64 {
@@ -25,9 +28,18 @@ impl Item for f64 {
         framepick::parse_time(text).map_err(|error| error.to_string())
     }
 
-    fn saved(text: &str, number: Option<f64>, unit: f64) -> Result<Self> {
+    fn saved(text: &str, number: Option<f64>, list: &List) -> Result<Self> {
+        let suffix = text.trim_start_matches(|c: char| c.is_numeric() || "., ".contains(c));
         match number {
-            Some(number) if number >= 0.0 => Ok(number * unit),
+            Some(number) if number >= 0.0 => Some(number * list.unit.clone()?)
+                .filter(|seconds| seconds.is_finite())
+                .ok_or_else(|| format!("{text:?} is too large")),
+            None if suffix != text && seconds_in(suffix).is_some() => Err(format!(
+                "{text:?} has a unit; move it to the heading, as in \"time ({suffix})\""
+            )),
+            None if list.counts_hours && text.matches(':').count() == 1 => Err(format!(
+                "{text:?} may be hours and minutes, or minutes and seconds; write all three"
+            )),
             _ => Self::typed(text),
         }
     }
@@ -58,7 +70,7 @@ impl Item for Subscript {
         })
     }
 
-    fn saved(text: &str, number: Option<f64>, _: f64) -> Result<Self> {
+    fn saved(text: &str, number: Option<f64>, _: &List) -> Result<Self> {
         let is_padded = |field: &str| field.len() == 2 && field.starts_with('0');
         match number {
             Some(number) if number.fract() == 0.0 => Ok(Self::One(number as i64)),
@@ -82,8 +94,10 @@ pub(super) fn parse_all<T: Item>(list: &List) -> Result<Vec<T>> {
     let texts = || list.cells.iter().map(|cell| cell.text.trim());
     let is_shown_decimal = |mark| texts().any(|text| text.contains(mark) && !may_group(text, mark));
     let comma_is_decimal = is_shown_decimal(',');
-    let point_is_decimal = is_shown_decimal('.')
-        || (T::KIND == Kind::Times && !list.has_semicolons && !comma_is_decimal);
+    // Seconds often have three decimals. Frame numbers and milliseconds rather run into thousands.
+    let is_coarse = T::KIND == Kind::Times && !list.unit.as_ref().is_ok_and(|&unit| unit < 1.0);
+    let point_is_decimal =
+        is_shown_decimal('.') || (is_coarse && !list.has_semicolons && !comma_is_decimal);
     let parse = |text: &str| {
         if text.is_empty() {
             return Err("a value is missing".to_owned());
@@ -96,12 +110,13 @@ pub(super) fn parse_all<T: Item>(list: &List) -> Result<Vec<T>> {
                 "{text:?} may mean {whole} or {decimal}0; write one of those"
             ));
         }
-        let number = text.replace(',', ".").parse().ok();
-        T::saved(
-            text,
-            number.filter(|number: &f64| number.is_finite()),
-            list.unit,
-        )
+        let number: Option<f64> = text.replace(',', ".").parse().ok();
+        if number.is_none() && text.split(GROUP_MARKS).all(is_digits) {
+            return Err(format!(
+                "{text:?} groups its digits; write it without such marks"
+            ));
+        }
+        T::saved(text, number.filter(|number| number.is_finite()), list)
     };
     let item = |Cell { line, text }: &Cell| {
         parse(text.trim()).map_err(|cause| format!("line {line}: {cause}"))

@@ -1,8 +1,9 @@
 //! Finds the list among a file's rows: one column or one row, with or without a heading.
 
-use super::Kind;
 use super::cells::{Row, Sheet, is_digits, is_value, join_subtitle_times};
+use super::header::Header;
 use super::heading::Heading;
+use super::kind::Kind;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -11,10 +12,12 @@ pub(super) struct Cell {
     pub(super) text: String,
 }
 
-pub(super) struct List {
+pub(crate) struct List {
     pub(super) cells: Vec<Cell>,
-    /// The seconds in one unit of a plain number.
-    pub(super) unit: f64,
+    /// The seconds in one unit of a plain number, or why that is in doubt.
+    pub(super) unit: Result<f64>,
+    /// Whether the heading says that `1:30` may be an hour and a half.
+    pub(super) counts_hours: bool,
     /// Spreadsheets separate with semicolons where a point groups thousands.
     pub(super) has_semicolons: bool,
     /// What was taken on trust, for the user to check.
@@ -27,20 +30,12 @@ pub(super) fn find_list(sheet: Sheet, kind: Kind, column: Option<&str>) -> Resul
         None => Heading::new(name).names(kind),
     };
     let mut rows = sheet.rows;
-    let header = take_header(&mut rows, is_wanted)?;
-    // A lone row may carry its heading in front.
-    let header = header.or_else(|| match &mut rows[..] {
-        [Row { line, cells }] if cells.len() > 1 && is_label(&cells[0]) => Some(Row {
-            line: *line,
-            cells: vec![cells.remove(0)],
-        }),
-        _ => None,
-    });
-    let names = header.as_ref().map_or(&[][..], |header| &header.cells);
+    let header = Header::take(&mut rows, is_wanted)?;
+    let names = &header.names[..];
     if let Some(column) = column.filter(|_| !names.iter().any(is_wanted)) {
         return Err(format!("has no column {column:?}"));
     }
-    rows.retain(|row| !row.cells[0].starts_with("# "));
+    refuse_summary(&rows)?;
     if sheet.separator == b',' {
         mend_commas(&mut rows, names.len(), kind)?;
     }
@@ -52,11 +47,11 @@ pub(super) fn find_list(sheet: Sheet, kind: Kind, column: Option<&str>) -> Resul
             (0, cells.drain(..).map(cell).collect())
         }
         _ => {
-            let place = choose_column(&rows, names, is_wanted)?;
+            let place = choose_column(&rows, names, is_wanted, column.is_some())?;
             (place, take_column(rows, place))
         }
     };
-    let name = names.get(place).cloned().unwrap_or_default();
+    let name = header.full_name(place);
     let heading = Heading::new(&name);
     if let Some(other) = heading.kind().filter(|&other| other != kind)
         && column.is_none()
@@ -66,13 +61,40 @@ pub(super) fn find_list(sheet: Sheet, kind: Kind, column: Option<&str>) -> Resul
             "the heading {name:?} promises {noun}; use {option}, or insist with --column"
         ));
     }
-    let guess = header.filter(|_| !is_wanted(&name));
+    let is_guess = names.get(place).is_some_and(|name| !is_wanted(name));
     Ok(List {
         cells,
-        unit: heading.unit(),
+        unit: header.unit(place),
+        counts_hours: heading.counts_hours(),
         has_semicolons: sheet.separator == b';',
-        guess: guess.map(|Row { line, .. }| format!("took {name:?} in line {line} as the heading")),
+        guess: is_guess.then(|| format!("took {name:?} in line {} as the heading", header.line)),
     })
+}
+
+/// Spreadsheets end their tables with rows whose numbers are none of the list's.
+fn refuse_summary(rows: &[Row]) -> Result<()> {
+    const LABELS: [&str; 7] = [
+        "average",
+        "grand total",
+        "mean",
+        "subtotal",
+        "sum",
+        "total",
+        "totals",
+    ];
+    let is_label = |cell: &&String| LABELS.contains(&cell.to_lowercase().trim_matches([' ', ':']));
+    for Row { line, cells } in rows.iter().skip(1) {
+        if let Some(label) = cells
+            .iter()
+            .find(|cell| !cell.trim().is_empty())
+            .filter(is_label)
+        {
+            return Err(format!(
+                "line {line}: {label:?} seems to sum up other rows; remove the line, or rename it"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// `10 20 30`, as people type it and NumPy prints it.
@@ -82,40 +104,6 @@ fn split_at_spaces(row: &mut Row) {
     {
         row.cells = cell.split_ascii_whitespace().map(str::to_owned).collect();
     }
-}
-
-/// Text that cannot be a mistyped or missing value, as `about 3`, `12s`, `NaN` and `#REF!` can.
-fn is_label(cell: &str) -> bool {
-    let cell = cell.trim().to_lowercase();
-    let is_missing = ["na", "n/a", "none", "null"].contains(&cell.as_str())
-        || cell.parse::<f64>().is_ok()
-        || (cell.len() > 1 && cell.starts_with('#') && cell.ends_with(['!', '?', 'a', '#']));
-    let is_number = |word: &str| {
-        word.trim_start_matches(|character: char| !character.is_alphanumeric())
-            .starts_with(char::is_numeric)
-    };
-    cell.starts_with("# ") || !is_missing && !cell.split([' ', ':', '=']).any(is_number)
-}
-
-/// Removes the row of headings, and the titles above it.
-fn take_header(rows: &mut Vec<Row>, is_wanted: impl Fn(&String) -> bool) -> Result<Option<Row>> {
-    let is_text = |row: &Row| !row.cells.iter().any(|cell| is_value(cell));
-    let named = rows
-        .iter()
-        .take_while(|row| !is_value(&row.cells[0]))
-        .position(|row| is_text(row) && row.cells.iter().any(&is_wanted));
-    if let Some(named) = named {
-        return Ok(rows.drain(..=named).next_back());
-    }
-    let leading = rows.iter().take_while(|row| is_text(row)).count();
-    for Row { line, cells } in &rows[..leading] {
-        if let Some(cell) = cells.iter().find(|cell| !is_label(cell)) {
-            return Err(format!(
-                "line {line}: {cell:?} may be a heading or a mistyped value; mend or remove it"
-            ));
-        }
-    }
-    Ok(rows.drain(..leading).next_back())
 }
 
 /// A comma may separate values or lie within one. `width` is the number of headings.
@@ -155,26 +143,45 @@ fn mend_commas(rows: &mut [Row], width: usize, kind: Kind) -> Result<()> {
     Ok(())
 }
 
+/// Whether a cell may be meant as a value, though it is none: `15s`, `~20`, `1m30`.
+fn begins_with_number(cell: &str) -> bool {
+    cell.trim_start_matches(|character: char| !character.is_alphanumeric())
+        .starts_with(char::is_numeric)
+}
+
+/// `is_named` says that the user chose the heading.
 fn choose_column(
     rows: &[Row],
     names: &[String],
     is_wanted: impl Fn(&String) -> bool,
+    is_named: bool,
 ) -> Result<usize> {
-    let mut places: Vec<usize> = (0..names.len())
-        .filter(|&at| is_wanted(&names[at]))
-        .collect();
-    let mut holds_values = Vec::new();
+    let mut holds_numbers = vec![false; names.len()];
     for Row { line, cells } in rows {
-        holds_values.resize(holds_values.len().max(cells.len()), false);
-        for (at, cell) in cells.iter().enumerate().filter(|(_, cell)| is_value(cell)) {
-            if !names.is_empty() && at >= names.len() {
+        holds_numbers.resize(holds_numbers.len().max(cells.len()), false);
+        for (at, cell) in cells.iter().enumerate() {
+            if !names.is_empty() && at >= names.len() && begins_with_number(cell) {
                 return Err(format!("line {line}: {cell:?} is under no heading"));
             }
-            holds_values[at] = true;
+            holds_numbers[at] |= begins_with_number(cell);
         }
     }
-    if places.is_empty() {
-        places.extend((0..holds_values.len()).filter(|&at| holds_values[at]));
+    let mut places = Vec::from_iter((0..names.len()).filter(|&at| is_wanted(&names[at])));
+    let is_found = !places.is_empty();
+    if !is_found {
+        places.extend((0..holds_numbers.len()).filter(|&at| holds_numbers[at]));
+    }
+    if let ([place], [_, _, ..], false) = (&places[..], names, is_named) {
+        let heading = Heading::new(&names[*place]);
+        if !is_found && heading.numbers_the_rows() {
+            return Err(format!(
+                "only the column {:?} holds numbers, and it seems to count the rows; insist with --column",
+                names[*place].trim()
+            ));
+        }
+        if heading.may_be_a_length() && !heading.names_an_event() {
+            places.extend((0..names.len()).filter(|&at| Heading::new(&names[at]).names_an_event()));
+        }
     }
     match places[..] {
         [] => Ok(0),
