@@ -5,6 +5,8 @@ import multiprocessing
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 import tarfile
 import zipfile
 
@@ -165,6 +167,20 @@ def test_a_hard_link_is_followed_and_a_symbolic_one_is_refused(videos, tmp_path)
     with tarfile.open(tmp_path / "shard", "a") as archive:
         archive.add(tmp_path / "c.mp4", "c.mp4")
     with pytest.raises(framepick.FormatError, match=r'"c\.mp4" is a link'):
+        framepick.members(tmp_path / "shard")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs GNU tar")
+@pytest.mark.parametrize("layout", ["gnu", "posix"])
+def test_a_sparse_video_is_refused_and_other_sparse_files_are_passed(videos, tmp_path, layout):
+    for name in ("holes.bin", "holes.mp4"):
+        os.truncate(shutil.copy(videos["a.mp4"], tmp_path / name), 8 << 20)
+    shutil.copy(videos["a.mp4"], tmp_path / "a.mp4")
+    tar = ["tar", "--sparse", f"--format={layout}", "-cf", "shard"]
+    subprocess.run([*tar, "holes.bin", "a.mp4"], cwd=tmp_path, check=True)
+    assert [len(framepick.open(each)) for each in framepick.members(tmp_path / "shard")] == [20]
+    subprocess.run([*tar, "holes.mp4"], cwd=tmp_path, check=True)
+    with pytest.raises(framepick.FormatError, match=r'holes\.mp4" is stored in pieces'):
         framepick.members(tmp_path / "shard")
 
 

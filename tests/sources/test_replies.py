@@ -212,3 +212,16 @@ def test_errors_through_fsspec_hold_no_secret(source, kind, query):
         framepick.open(source(query))
     assert "hush" not in "".join(traceback.format_exception(raised.value)) + repr(raised.value)
     assert raised.value.__context__ is raised.value.__cause__ is None
+
+
+@pytest.mark.parametrize(("status", "kind"), [(404, FileNotFoundError), (403, OSError)])
+def test_errors_of_fsspecs_own_http_client_hold_no_secret(status, kind):
+    def answer(request):
+        is_first = request.path.startswith("/a.zip")
+        return Reply(302, {"Location": "/b?signed=hush"}) if is_first else Reply(status)
+
+    with Proxy(fault=answer) as server, pytest.raises(kind, match=r"a\.zip") as raised:
+        framepick.open(f"zip://a.mp4::{server.url}/a.zip?token=hush")
+    assert server.requests
+    assert "hush" not in repr(raised.value)
+    assert raised.value.__context__ is raised.value.__cause__ is None

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import tarfile
 
 import pytest
 
@@ -193,3 +194,11 @@ def test_a_token_service_with_a_refused_certificate_is_named(nginx, proxy, tmp_p
         framepick.open("s3://videos/a.mp4", storage_options=options)
     assert "hush" not in str(raised.value)
     assert not proxy.requests
+
+
+def test_a_member_keeps_the_credentials_that_listed_it(s3, encode, tmp_path, assert_same_frames):
+    path = encode("small.mp4", "-c:v libx264 -g 20")
+    with tarfile.open(tmp_path / "shard.tar", "w") as archive:
+        archive.add(path, "a.mp4")
+    [member] = framepick.members(s3.publish(tmp_path / "shard.tar"), s3.options)
+    assert_same_frames(framepick.open(pickle.loads(pickle.dumps(member))), path)

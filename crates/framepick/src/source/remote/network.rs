@@ -124,3 +124,17 @@ impl Drop for Task {
         self.0.abort();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn making_clients_installs_no_tls_provider() {
+        for url in ["http://127.0.0.1", "https://127.0.0.1"] {
+            let client = Network::get().unwrap().client(&Url::parse(url).unwrap());
+            assert!(client.is_ok());
+        }
+        assert!(rustls::crypto::CryptoProvider::get_default().is_none());
+    }
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use reqwest::Response;
+use reqwest::Url;
 
 use super::address::Address;
 use super::cache::{self, Cache, PlanId};
@@ -37,7 +37,8 @@ pub(crate) fn open(
     };
     let part = part::clamp(wanted.unwrap_or(0..len), len);
     let remote = Remote {
-        identity: identity(url, &reply, len, &part),
+        identity: strong_etag(reply.headers())
+            .map(|tag| identity(url, reply.url(), tag, len, &part)),
         object: Arc::new(Object {
             session,
             version: Version::of(&reply, len),
@@ -52,18 +53,12 @@ pub(crate) fn open(
 }
 
 /// A tag counts only for the address that gave it, which redirects and S3's endpoint decide.
-fn identity(url: &str, reply: &Response, len: u64, part: &Range<u64>) -> Option<Identity> {
+fn identity(url: &str, target: &Url, etag: &str, len: u64, part: &Range<u64>) -> Identity {
     // Without the query, since a redirect signs its target anew each time.
-    let (server, path) = (
-        reply.url().origin().ascii_serialization(),
-        reply.url().path(),
-    );
-    let [url, server, path, etag] = [url, &server, path, strong_etag(reply)?].map(str::as_bytes);
+    let server = target.origin().ascii_serialization();
+    let [url, server, path, etag] = [url, &server, target.path(), etag].map(str::as_bytes);
     let numbers = [len, part.start, part.end].map(u64::to_le_bytes);
-    Some(Identity::new(
-        "url",
-        &[url, server, path, etag, numbers.as_flattened()],
-    ))
+    Identity::new("url", &[url, server, path, etag, numbers.as_flattened()])
 }
 
 #[derive(Clone)]
@@ -150,5 +145,29 @@ impl Drop for Prefetch {
     fn drop(&mut self) {
         lock(&self.remote.cache.get()).withdraw(self.plan);
         self.remote.count_on(&self.control);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_identity_depends_on_all_but_a_redirects_signature() {
+        let of = |url, target, tag, len, part| {
+            identity(url, &Url::parse(target).unwrap(), tag, len, &part)
+        };
+        let usual = of("a?1", "http://h/b?1", "1", 9, 0..5);
+        assert_eq!(usual, of("a?1", "http://h/b?2", "1", 9, 0..5));
+        for other in [
+            of("a?2", "http://h/b?1", "1", 9, 0..5),
+            of("a?1", "http://i/b?1", "1", 9, 0..5),
+            of("a?1", "http://h/c?1", "1", 9, 0..5),
+            of("a?1", "http://h/b?1", "2", 9, 0..5),
+            of("a?1", "http://h/b?1", "1", 8, 0..5),
+            of("a?1", "http://h/b?1", "1", 9, 1..6),
+        ] {
+            assert_ne!(usual, other);
+        }
     }
 }

@@ -3,14 +3,15 @@
 use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
+use reqwest::header::HeaderMap;
 use reqwest::{Response, StatusCode};
 
 pub(super) fn header<'a>(reply: &'a Response, name: &str) -> Option<&'a str> {
     reply.headers().get(name)?.to_str().ok()
 }
 
-fn date(reply: &Response, name: &str) -> Option<SystemTime> {
-    httpdate::parse_http_date(header(reply, name)?).ok()
+fn date(headers: &HeaderMap, name: &str) -> Option<SystemTime> {
+    httpdate::parse_http_date(headers.get(name)?.to_str().ok()?).ok()
 }
 
 /// `Retry-After`, in seconds or as a date. A date is on the server's clock.
@@ -18,8 +19,10 @@ pub(super) fn requested_pause(reply: &Response) -> Option<Duration> {
     match header(reply, "retry-after")?.parse() {
         Ok(seconds) => Some(Duration::from_secs(seconds)),
         Err(_) => {
-            let now = date(reply, "date").unwrap_or_else(SystemTime::now);
-            date(reply, "retry-after")?.duration_since(now).ok()
+            let now = date(reply.headers(), "date").unwrap_or_else(SystemTime::now);
+            date(reply.headers(), "retry-after")?
+                .duration_since(now)
+                .ok()
         }
     }
 }
@@ -90,8 +93,34 @@ impl Version {
 /// The ETag, if it stands for exactly these bytes.
 ///
 /// nginx makes its tags from a date in seconds, so one from the current second may yet be reused.
-pub(super) fn strong_etag(reply: &Response) -> Option<&str> {
-    let dates = date(reply, "last-modified").zip(date(reply, "date"));
+pub(super) fn strong_etag(headers: &HeaderMap) -> Option<&str> {
+    let dates = date(headers, "last-modified").zip(date(headers, "date"));
     let is_fresh = dates.is_some_and(|(modified, now)| modified >= now);
-    header(reply, "etag").filter(|tag| tag.len() > 2 && tag.starts_with('"') && !is_fresh)
+    let tag = headers.get("etag")?.to_str().ok()?;
+    (tag.len() > 2 && tag.starts_with('"') && !is_fresh).then_some(tag)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_strong_tag_from_an_earlier_second_counts() {
+        let (earlier, now) = (
+            "Sun, 06 Nov 1994 08:49:36 GMT",
+            "Sun, 06 Nov 1994 08:49:37 GMT",
+        );
+        for (tag, modified, counts) in [
+            ("\"1\"", earlier, true),
+            ("\"1\"", now, false),
+            ("W/\"1\"", earlier, false),
+            ("\"\"", earlier, false),
+        ] {
+            let mut headers = HeaderMap::new();
+            for (name, value) in [("etag", tag), ("last-modified", modified), ("date", now)] {
+                headers.insert(name, value.parse().unwrap());
+            }
+            assert_eq!(strong_etag(&headers).is_some(), counts, "{tag} {modified}");
+        }
+    }
 }
