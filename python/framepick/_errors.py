@@ -3,6 +3,10 @@
 import sys
 import warnings
 from types import FrameType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._native import FrameInfo
 
 
 class Error(Exception):
@@ -30,12 +34,21 @@ class CancelledError(Error):
 
 
 class DamageWarning(UserWarning):
-    """A frame was concealed or replaced, or sound silenced. Given once per video for each."""
+    """Frames are damaged or cut off, or sound was silenced. Given once per video for each."""
 
 
-def warn_of_damage(name: str, frame: int) -> None:
-    message = f"{name}: the video is damaged at frame {frame}; Frames.damaged flags each such frame"
-    warn_at_caller(message)
+def warn_of_damage(name: str, info: "FrameInfo") -> bool:
+    """Warns if a read's frames give cause, and returns whether they did."""
+    indices, _, _, damaged, _, is_truncated = info
+    if is_truncated:
+        message = "the file is truncated: it holds less than its header describes"
+    elif damaged.any():
+        frame = indices[damaged][0]
+        message = f"the video is damaged at frame {frame}; Frames.damaged flags each such frame"
+    else:
+        return False
+    warn_at_caller(f"{name}: {message}")
+    return True
 
 
 def warn_at_caller(message: str) -> None:

@@ -104,10 +104,8 @@ def _results(
                 continue
             if isinstance(result, BaseException):
                 raise result  # Such as Ctrl-C inside a file's read.
-            frames = assemble(result, name, output)
-            if frames.damaged.any():
-                warn_of_damage(name, frames.indices[frames.damaged][0])
-            yield frames
+            warn_of_damage(name, result[1])
+            yield assemble(result, name, output)
     finally:
         engine.close()
         loans.hand_over()

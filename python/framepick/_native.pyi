@@ -16,7 +16,7 @@ VIDEO_EXTENSIONS: list[str]
 # These aliases exist for the type checker alone.
 Stats: TypeAlias = tuple[int, int, list[str]]
 FrameInfo: TypeAlias = tuple[
-    NDArray[np.int64], NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_], Stats
+    NDArray[np.int64], NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_], Stats, bool
 ]
 Grid: TypeAlias = tuple[int, int, int] | None
 Frames: TypeAlias = tuple[NDArray[Any], FrameInfo, Grid]

@@ -438,10 +438,7 @@ class Reader:
         return result
 
     def _notice_damage(self, info: _native.FrameInfo) -> None:
-        indices, _, _, damaged, _ = info
-        if not self._warned and np.count_nonzero(damaged):
-            self._warned = True
-            warn_of_damage(self._name, indices[damaged][0])
+        self._warned = self._warned or warn_of_damage(self._name, info)
 
     def _check_output_size(self, size: int) -> None:
         limit = (self._settings.get("limits") or Limits()).max_output_bytes

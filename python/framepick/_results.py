@@ -47,6 +47,8 @@ class Metadata:
     header_duration: float | None
     hdr: str | None
     """Either "PQ" or "HLG" for a video of high dynamic range."""
+    truncated: bool
+    """Whether the header describes more than the file holds, as after an unfinished download."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def assemble(
     result: _native.Frames, name: str, output: _native.Output, clips: tuple[int, int] | None = None
 ) -> Frames:
     """Frames from the engine's result. `clips` is the count and the length of clips."""
-    data, (indices, timestamps, durations, damaged, stats), grid = result
+    data, (indices, timestamps, durations, damaged, stats, _), grid = result
     options, shape = output.options, clips or len(indices)
     is_drawable = not (grid or options.tables or options.dtype == "bfloat16")
     return Frames(

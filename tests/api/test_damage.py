@@ -30,7 +30,7 @@ def unfinished(encode, request):
 @pytest.mark.filterwarnings("ignore::framepick.DamageWarning")
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("loop", LOOPS.values(), ids=LOOPS)
-def test_loops_follow_a_count_that_is_corrected(unfinished, loop, threads):
+def test_loops_end_where_an_unfinished_download_does(unfinished, loop, threads):
     right = framepick.open(unfinished, seek="verified", on_damage="nearest")[:]
     options = {"on_damage": "nearest", "threads": threads}
     assert 50 < len(right) < 100
@@ -46,15 +46,14 @@ def loop_of(loop, frames):
 
 @pytest.mark.parametrize("files", [0, 1], ids=["open", "concat"])
 @pytest.mark.parametrize("frames", [slice(None), slice(5, -10, 3)], ids=str)
-def test_an_iterator_follows_an_index_that_is_replaced_midway(corpus, files, frames):
+def test_an_iterator_is_not_moved_by_a_serial_decode_midway(corpus, files, frames):
     data = corpus("plain_h264.mkv").read_bytes()
-    data = data[: len(data) * 7 // 10]
     opening, source = (framepick.concat, [data]) if files else (framepick.open, data)
     video = opening(source, seek="approximate")
     estimate, pictures = len(video), video.iter(frames)
     seen = [bar_number(next(pictures)) for _ in range(3)]
-    video.serial([0])  # It needs true numbers.
-    assert len(video) != estimate
+    video.serial([0])
+    assert len(video) == estimate
     seen += map(bar_number, pictures)
     assert seen == [bar_number(frame) for frame in framepick.open(data)[frames]]
 

@@ -41,6 +41,12 @@ def assert_same_frames(actual: framepick.Frames, expected: framepick.Frames, row
     assert actual.damaged.tolist() == expected.damaged[rows].tolist()
 
 
+def numbering_of(video: framepick.Video):
+    """All that no read may change."""
+    times = video.timestamps.tolist(), video.durations.tolist()
+    return len(video), times, video.keyframes.tolist(), video.metadata, video.index.to_bytes()
+
+
 def outcome(read, indices):
     """The frames that `read` gives, or the type of framepick error that it raises."""
     try:

@@ -91,6 +91,24 @@ def test_a_truncated_file_gives_the_frames_that_it_has(name, threads):
     assert len(video) == len(video[:]) == len(list(video)) == len(oracle.plane_hashes(path))
 
 
+@pytest.mark.parametrize("name", ["h264_moov_first_audio.mp4", "plain_h264.mkv", "plain_mpeg4.avi"])
+@pytest.mark.parametrize("seek", ["exact", "approximate"])
+def test_half_a_download_is_announced(name, seek):
+    data = corpus.path(name).read_bytes()
+    halves = [data[: len(data) // 2]]
+    if name.endswith(".mp4"):
+        halves.append(halves[0].ljust(len(data), b"\0"))
+    assert not framepick.open(data, seek=seek).metadata.truncated
+    for half in halves:
+        video = framepick.open(half, seek=seek)
+        for reader in (video, framepick.open(half, seek=seek, index=video.index)):
+            assert reader.metadata.truncated
+            with pytest.warns(framepick.DamageWarning, match="truncated"):
+                reader.frames([0])
+        with pytest.warns(framepick.DamageWarning, match="truncated"):
+            list(framepick.sample_many([half], 1))
+
+
 @pytest.mark.parametrize("name", BLANKED)
 def test_a_packet_without_a_picture_keeps_its_number(name):
     video = framepick.open(corpus.path(name))

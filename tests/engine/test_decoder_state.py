@@ -119,7 +119,7 @@ def test_a_packet_with_thousands_of_pictures_is_refused(hidden):
         framepick.open(data[:32] + struct.pack("<IQ", len(body), 0) + body)
 
 
-def test_threads_that_meet_the_same_wrong_index_rebuild_it_once():
+def test_threads_that_meet_new_parameter_sets_read_the_headers_once():
     parts = encode(H264, src=source(250)), encode(f"{H264} -coder cavlc", src=source(250))
     path = cached("changes.mp4", join_streams(*parts, each=10))
     scans = []
@@ -132,7 +132,7 @@ def test_threads_that_meet_the_same_wrong_index_rebuild_it_once():
     assert video.index.kind == "tables"
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: video.frames([260]), range(8)))
-    assert video.index.kind == "scanned"
+    assert video.index.kind == "tables"
     assert len(scans) == 1
 
 

@@ -12,7 +12,7 @@ import corpus
 import framepick
 from corpus.mutations import mutate
 
-from .checks import assert_same_frames, ignore_damage_warnings, random_request
+from .checks import assert_same_frames, ignore_damage_warnings, numbering_of, random_request
 
 pytestmark = ignore_damage_warnings
 
@@ -42,23 +42,30 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
 
     try:
         reference = fresh()
+        numbering = numbering_of(reference)
         serial = reference.serial(slice(None))
     except (framepick.FormatError, framepick.DamagedFrameError) as refusal:
         with pytest.raises(type(refusal)):
             fresh().frames(slice(None))
         return
+    assert numbering_of(reference) == numbering
+    assert len(serial) == len(reference)
     count = len(serial)
     harmed = [row for row in range(count) if serial.damaged[row] or serial.indices[row] != row]
     near = [min(max(row + rng.randint(-4, 20), 0), count - 1) for row in harmed]
     lone = [*rng.sample(near, min(len(near), 6)), rng.randrange(count), count - 1]
+    used = fresh()
     for rows in (*([row] for row in lone), *(random_request(rng, count) for _ in range(3))):
-        assert_same_frames(fresh().frames(rows), serial, rows)
+        for video in (fresh(), used, reference):
+            assert_same_frames(video.frames(rows), serial, rows)
+            assert numbering_of(video) == numbering
     assert_same_frames(fresh().frames(slice(None)), serial)
     video, start = fresh(), lone[0]
     for row in (*range(start, min(count, start + 6)), *range(start, max(-1, start - 6), -1)):
         assert_same_frames(video.frame(row), serial, [row])
     for row, frame in enumerate(fresh().iter(range(count))):
         assert (frame == serial.data[row]).all(), f"iterated frame {row}"
+    assert numbering_of(video) == numbering
 
 
 @pytest.mark.parametrize(

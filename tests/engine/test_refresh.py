@@ -4,6 +4,7 @@ import io
 import pickle
 import random
 import subprocess
+import threading
 
 import numpy as np
 import pytest
@@ -30,6 +31,8 @@ GROWING = {
     "grey.avi": "-c:v rawvideo -pix_fmt gray",
     "raw.h264": H264,
     "raw.hevc": HEVC_OPEN,
+    "raw.m2v": f"{MPEG2} -bf 2",
+    "raw.m4v": f"{MPEG4} -bf 2 -f m4v",
     "raw.mjpeg": MJPEG,
     "raw.y4m": "",
     "raw.ivf": f"{VP9} -g 20",
@@ -59,11 +62,49 @@ def test_each_refresh_adds_frames_that_never_change(name, tmp_path):
         last = list(range(len(video) - 6, len(video)))
         np.testing.assert_array_equal(video.frames(last).data, right.data[last], f"cut at {cut}")
     assert video.refresh() == 0
-    assert not [reason for reason in video.stats.fallbacks if "indexed again" in reason]
+    assert not [reason for reason in video.stats.fallbacks if "cannot resume" in reason]
     for finished in (video, pickle.loads(pickle.dumps(video))):
         assert_same_frames(finished.frames(slice(None)), right)
     assert_same_frames(video.serial(slice(None)), right)
     assert video.keyframes.tolist() == framepick.open(whole).keyframes.tolist()
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize("name", GROWING)
+def test_a_frame_that_opening_does_not_flag_never_changes(name):
+    is_mute = name.startswith("raw.")
+    whole = corpus.encode(name, GROWING[name], src=source() if is_mute else WITH_SOUND)
+    data, right = whole.read_bytes(), framepick.open(whole).frames(slice(None))
+    assert not right.damaged.any()
+    for cut in random.Random(name).sample(range(len(data) // 4, len(data)), 30):
+        video = framepick.open(data[:cut], on_damage="nearest")
+        for reader in (video, framepick.open(data[:cut], on_damage="nearest", index=video.index)):
+            last = reader.frames(slice(-10, None))
+            moved = (last.data != right.data[last.indices]).any(axis=(1, 2, 3))
+            moved |= last.timestamps != right.timestamps[last.indices]
+            assert not (moved & ~last.damaged).any(), f"cut at {cut}"
+            assert not last.damaged[0]
+
+
+def test_reading_the_headers_does_not_undo_a_refresh(tmp_path):
+    first, other = (corpus.encode("part.ts", f"{H264} -crf {crf}") for crf in (20, 35))
+    parts = f"-i 'concat:{first}|{other}|{other}'"
+    data = corpus.encode("joined.mp4", f"-c copy {FRAGMENTS}", src=parts).read_bytes()
+    path, size, is_open = tmp_path / "live.mp4", data.rindex(b"moof") - 4, False
+    path.write_bytes(data[:size])
+
+    def grow_meanwhile(stage, *_):
+        if stage == "scanning" and is_open and path.stat().st_size == size:
+            append(path, data[size:])
+            refresh = threading.Thread(target=video.refresh)
+            refresh.start()
+            refresh.join()
+
+    video = framepick.open(path, progress=grow_meanwhile)
+    is_open = True
+    assert len(video) == 280
+    assert oracle.bar_number(video.frames([130]).data[0]) == 30
+    assert len(video) == 300
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Time counts from frame 0, never decreases, and is repaired where the file's is not usable."""
 
+import pickle
+
 import numpy as np
 import pytest
 
 import corpus
 import framepick
 from corpus import oracle
+from corpus.builders import AV1, H264, MJPEG, MPEG2
 
 from .checks import SOUND, ignore_damage_warnings, skip_unless_comparable
 
@@ -99,3 +102,62 @@ def test_a_batch_carries_its_frames_times():
     batch = video.frames([70, 3, 45, 3])
     np.testing.assert_allclose(batch.timestamps, [4.0, 0.06, 2.1, 0.06])
     np.testing.assert_allclose(batch.durations, [0.04, 0.02, 0.1, 0.02])
+
+
+@pytest.mark.parametrize("first_offset", [30, 100, 50_000, 95_000, 95_400])
+@pytest.mark.parametrize(("name", "args"), [("a.ts", H264), ("a.mpg", f"{MPEG2} -f vob")])
+def test_a_clock_that_restarts_much_earlier_keeps_the_true_length(name, args, first_offset):
+    parts = (corpus.encode(name, f"{args} -output_ts_offset {at}") for at in (first_offset, 0))
+    video = framepick.open(b"".join(part.read_bytes() for part in parts))
+    np.testing.assert_allclose(video.timestamps, np.arange(200) / 25, atol=1e-4)
+
+
+WITHOUT_RATE = {"a.mjpeg": MJPEG, "parts.bin": f"{MJPEG} -f mpjpeg", "a.obu": AV1}
+
+
+@pytest.mark.parametrize("name", WITHOUT_RATE)
+def test_a_rate_is_never_guessed_for_a_request_by_time(name):
+    path = corpus.encode(name, WITHOUT_RATE[name])
+    given = framepick.open(path, frame_rate=60)
+    for video in (framepick.open(path, index=given.index), framepick.concat([path, path])):
+        for request in (
+            lambda video: video.indices_at([0.5]),
+            lambda video: video.frames_at([0.5]),
+            lambda video: video.sample(fps=2),
+            lambda video: video.sample(4, start=1),
+            lambda video: video.sample(4, end=1),
+        ):
+            with pytest.raises(ValueError, match="frame_rate"):
+                request(video)
+        assert video.sample(4, slack=1).indices.tolist() == video.sample(4).indices.tolist()
+        assert oracle.bar_number(video[30]) == 30
+    for video in (
+        given,
+        pickle.loads(pickle.dumps(given)),
+        framepick.open(path, frame_rate=60, index=framepick.open(path).index),
+        framepick.open(path, frame_rate=60, seek="approximate"),
+        framepick.concat([path, path], frame_rate=60),
+    ):
+        assert (video.indices_at([0.5]).tolist(), video.metadata.fps) == ([30], 60)
+        assert video.timestamps[99] == pytest.approx(99 / 60)
+
+
+def test_a_given_rate_outlasts_a_refresh(tmp_path):
+    data, path = corpus.encode("a.mjpeg", MJPEG).read_bytes(), tmp_path / "a.mjpeg"
+    path.write_bytes(data)
+    video = framepick.open(path, frame_rate=30000 / 1001)
+    with path.open("ab") as file:
+        file.write(data)
+    assert video.refresh() == 100
+    assert (video.metadata.time_base, video.indices_at([6.007]).tolist()) == ((1001, 30000), [180])
+
+
+@pytest.mark.parametrize("name", ["plain_h264.mp4", "plain_h264.h264", "plain_mpeg2.m2v"])
+def test_a_stream_that_records_its_rate_keeps_it(name):
+    assert framepick.open(corpus.path(name), frame_rate=60).indices_at([1]).tolist() == [25]
+
+
+@pytest.mark.parametrize("rate", [0, -1, float("nan"), float("inf")])
+def test_a_frame_rate_must_be_above_zero(rate):
+    with pytest.raises(ValueError, match="frame_rate"):
+        framepick.open(corpus.path("plain_h264.mp4"), frame_rate=rate)

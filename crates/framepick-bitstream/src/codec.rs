@@ -61,7 +61,7 @@ pub struct Traits {
     pub reorders: bool,
     /// A [`Pruner`](crate::Pruner) can leave something out.
     pub prunes: bool,
-    /// A sound packet up to this size may show no frame, which a container's tables cannot tell.
+    /// An intact packet up to this size may show no frame, which a container's tables cannot tell.
     pub silent_up_to: u32,
     /// A packet that the container does not flag is added to the picture before it.
     pub follows_key_flag: bool,
@@ -124,7 +124,7 @@ impl Codec {
         };
         let reporting = Traits { gaps: Gaps::Reported, ..plain };
         let mpeg = Traits { reorders: true, prunes: true, ..reporting };
-        let nal = Traits { has_plain_planes: true, forgets: true, ..mpeg };
+        let nal = Traits { has_plain_planes: true, forgets: true, silent_up_to: 7, ..mpeg };
         let vpx = Traits { has_plain_planes: true, ..reporting };
         match self {
             Self::H264 => Traits { guesses_order: true, ..nal },

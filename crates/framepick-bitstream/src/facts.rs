@@ -43,6 +43,10 @@ pub struct Facts {
     pub carries_config: bool,
     /// The packet holds all the parameter sets or sequence headers that its own picture needs.
     pub self_contained: bool,
+    /// It ends with the first field of a frame, whose second is still to come.
+    pub awaits_field: bool,
+    /// The headers so far leave room for frames that are shown before one that is stored already.
+    pub awaits_earlier_frames: bool,
     /// Why only decoding can tell what is shown around this packet, and in which order.
     pub irregular: Option<&'static str>,
 }

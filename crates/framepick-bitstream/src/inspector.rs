@@ -90,6 +90,8 @@ impl Inspector {
         } else if facts.shows != Shows::Frame {
             facts.order = self.last_order;
         }
+        facts.awaits_field = self.reader.awaits_field();
+        facts.awaits_earlier_frames = self.reader.awaits_earlier_frames() && self.may_reorder();
         self.packets += 1;
         self.last_order = facts.order;
         facts

@@ -51,10 +51,10 @@ impl Lineage {
     }
 
     /// The latest packet, of `len` bytes, cut so that no piece holds two pictures. A decoder that
-    /// is given them one by one drops no sound picture along with a damaged one.
+    /// is given them one by one drops no intact picture along with a damaged one.
     pub fn pieces(&self, len: usize) -> Vec<Range<usize>> {
         // In place of a picture that it refused, dav1d shows the one that was in its slot before.
-        // If that is a keyframe, it then replaces all the sound references.
+        // If that is a keyframe, it then replaces all the intact references.
         let shows_refused = |id| {
             self.graph.node(id).pictures == 0
                 && self.graph.needs(id).any(|id| self.failed.contains(&id))

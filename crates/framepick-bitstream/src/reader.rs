@@ -21,7 +21,7 @@ pub(crate) const UNKNOWN_OBU: Reason = "a packet holds an OBU of unknown type";
 pub(crate) const SKIPPED_NUMBERS: Reason = "frame numbers skip or repeat";
 pub(crate) const BAD_PLACEHOLDER: Reason = "a placeholder moves the clock of a fresh decoder";
 
-/// The reasons that no sound stream gives, decoded from a true entry point.
+/// The reasons that no intact stream gives, decoded from a true entry point.
 const BROKEN: [Reason; 9] = [
     UNREADABLE,
     NO_PICTURE,
@@ -76,6 +76,14 @@ pub(crate) trait Reader {
         false
     }
 
+    fn awaits_field(&self) -> bool {
+        false
+    }
+
+    fn awaits_earlier_frames(&self) -> bool {
+        false
+    }
+
     fn delay(&self) -> u32 {
         self.may_reorder().into()
     }
@@ -101,6 +109,8 @@ impl Facts {
         order: 0,
         carries_config: false,
         self_contained: false,
+        awaits_field: false,
+        awaits_earlier_frames: false,
         irregular: None,
     };
 
@@ -153,4 +163,10 @@ impl Started {
 /// Whether a packet looks like a hole in a file.
 pub(crate) fn is_blank(packet: &[u8]) -> bool {
     packet.iter().all(|&byte| byte == 0)
+}
+
+/// Whether a step between two frames leaves room for another. Film shown at a television's rate
+/// has steps of one and a half times the least.
+pub(crate) fn is_gap(step: u64, least_step: u64) -> bool {
+    step.saturating_mul(4) >= least_step.saturating_mul(7)
 }

@@ -23,6 +23,7 @@ pub type Info<'py> = (
     Array<'py, f64>,
     Array<'py, bool>,
     Stats,
+    bool,
 );
 type Grid = Option<(usize, usize, usize)>;
 pub type Batch<'py> = (Bound<'py, PyAny>, Info<'py>, Grid);
@@ -88,6 +89,7 @@ pub fn info(py: Python<'_>, info: FrameInfo) -> Info<'_> {
         info.durations.into_pyarray(py),
         info.damaged.into_pyarray(py),
         stats(info.stats),
+        info.truncated,
     )
 }
 

@@ -24,8 +24,10 @@ pub enum Fallback {
     EarlierEntry(&'static str),
     /// A damaged group got a decoder of its own.
     DamagedGroup,
-    /// A read found something that the index lacked.
-    IndexedAgain(&'static str),
+    /// Every packet's headers were read, to find the entry points and their parameter sets.
+    HeadersRead(&'static str),
+    /// A group is other than the index says. Its pictures were matched to frames one by one.
+    NumbersKept(&'static str),
 }
 
 #[cfg(feature = "serde")]
@@ -56,7 +58,8 @@ impl fmt::Display for Fallback {
             Self::DamagedGroup => {
                 f.write_str("decoded by a fresh decoder: the frame's group is damaged")
             }
-            Self::IndexedAgain(cause) => write!(f, "indexed again: {cause}"),
+            Self::HeadersRead(cause) => write!(f, "read every packet's headers: {cause}"),
+            Self::NumbersKept(cause) => write!(f, "the frames keep their numbers, though {cause}"),
         }
     }
 }

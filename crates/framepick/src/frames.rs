@@ -49,8 +49,11 @@ pub struct FrameInfo {
     /// Seconds on screen.
     pub durations: Vec<f64>,
     /// Whether the decoder concealed damage in the frame, as it also does in a serial decode, or
-    /// the frame stands in for one that has no picture.
+    /// the frame stands in for one that has no picture, or it is among the last of an unfinished
+    /// file and could change if that grew.
     pub damaged: Vec<bool>,
+    /// Whether any of them comes from a file that is [truncated](crate::Metadata::truncated).
+    pub truncated: bool,
     /// The work done.
     pub stats: Stats,
 }

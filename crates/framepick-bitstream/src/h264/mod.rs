@@ -278,6 +278,14 @@ impl Reader for H264 {
         self.is_turned
     }
 
+    fn awaits_field(&self) -> bool {
+        self.history.first_field.is_some()
+    }
+
+    fn awaits_earlier_frames(&self) -> bool {
+        self.history.order.has_gap(2)
+    }
+
     fn delay(&self) -> u32 {
         let depth = |sps: &Sps| sps.reorder_depth.unwrap_or(16);
         self.config.sps.values().map(depth).max().unwrap_or(0)

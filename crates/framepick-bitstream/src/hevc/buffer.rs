@@ -32,7 +32,7 @@ pub(super) struct Buffer {
     /// The picture from which order counts are derived (`prevTid0Pic`).
     anchor: Option<Stored>,
     irap: Option<Irap>,
-    order: OutputOrder,
+    pub order: OutputOrder,
     /// The last picture's.
     sps: Option<Arc<Sps>>,
     /// An end of sequence unit came after the last picture.

@@ -198,6 +198,10 @@ impl Reader for Hevc {
         self.config.messages.is_turned
     }
 
+    fn awaits_earlier_frames(&self) -> bool {
+        self.buffer.order.has_gap(1)
+    }
+
     fn delay(&self) -> u32 {
         self.config
             .sps

@@ -27,6 +27,8 @@ const DISPLAY_EXTENSION: usize = 2;
 const I: u8 = 1;
 const B: u8 = 3;
 const FRAME: u8 = 3;
+/// Numbers that leave room for more B pictures in a row mean nothing.
+const MOST_B_PICTURES: u16 = 16;
 
 #[derive(Clone)]
 pub(crate) struct Mpeg2 {
@@ -44,6 +46,10 @@ struct History {
     /// The format of the last picture, once decoding has started.
     format: Option<Format>,
     first_field: Option<Picture>,
+    /// The number that follows that of the last reference picture.
+    next_number: Option<u16>,
+    /// How many B pictures the numbers of the last two references leave room for.
+    room: u16,
 }
 
 /// The parts of the lasting headers whose change makes FFmpeg set its decoder up again.
@@ -53,6 +59,8 @@ type Format = [u64; 3];
 struct Picture {
     kind: u8,
     structure: u8,
+    /// Its place in its group's order of display (`temporal_reference`).
+    number: u16,
 }
 
 /// What the units of one packet have said so far.
@@ -135,9 +143,13 @@ impl Mpeg2 {
                 None if unit.begun == 0 => return Err(NO_FIRST_SLICE),
                 None => {}
             },
-            [PICTURE, _, bits, ..] if (I..=B).contains(&(bits >> 3 & 7)) => {
-                let (kind, structure) = (bits >> 3 & 7, FRAME);
-                if unit.pending.replace(Picture { kind, structure }).is_some() {
+            [PICTURE, high, bits, ..] if (I..=B).contains(&(bits >> 3 & 7)) => {
+                let picture = Picture {
+                    kind: bits >> 3 & 7,
+                    structure: FRAME,
+                    number: u16::from_be_bytes([high, bits]) >> 6,
+                };
+                if unit.pending.replace(picture).is_some() {
                     return Err(NO_FIRST_SLICE);
                 }
             }
@@ -158,6 +170,7 @@ impl Mpeg2 {
             }
             [GROUP, _, _, _, flags, ..] => {
                 (unit.is_closed, unit.pinned) = (flags & 0x40 != 0, true);
+                self.history.next_number = Some(0);
                 if flags & 0x20 != 0 {
                     unit.facts.irregular.get_or_insert(BROKEN_LINK);
                 }
@@ -184,6 +197,10 @@ impl Mpeg2 {
         }
         self.history.first_field = Some(picture).filter(|picture| picture.structure != FRAME);
         facts.order = self.history.order.place(picture.kind == B);
+        if picture.kind != B {
+            let first = self.history.next_number.replace(picture.number + 1);
+            self.history.room = first.map_or(0, |first| picture.number.wrapping_sub(first) % 1024);
+        }
         facts.pictures = facts.pictures.saturating_add(1);
         if unit.begun > 1 {
             return Err(SEVERAL_FRAMES);
@@ -274,6 +291,15 @@ impl Reader for Mpeg2 {
 
     fn join(&self, preamble: &[u8], packet: &[u8]) -> Vec<u8> {
         [preamble, packet].concat()
+    }
+
+    fn awaits_field(&self) -> bool {
+        self.history.first_field.is_some()
+    }
+
+    fn awaits_earlier_frames(&self) -> bool {
+        let History { order, room, .. } = &self.history;
+        order.b_pictures < u32::from(*room) && *room <= MOST_B_PICTURES
     }
 
     fn may_reorder(&self) -> bool {

@@ -5,7 +5,9 @@ use super::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
 use crate::bits::{Bits, index_bits, require};
 use crate::graph::{Graph, Node, Role};
 use crate::nal::Origin;
-use crate::reader::{BAD_PLACEHOLDER, NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE};
+use crate::reader::{
+    BAD_PLACEHOLDER, NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE, is_gap,
+};
 use crate::start_code::{START_CODE, Units, trim_zeros};
 use crate::{Colors, Entry, Facts, Shows};
 
@@ -146,6 +148,10 @@ struct History {
     b_second: i64,
     /// The times of the last two references.
     references: [Option<i64>; 2],
+    /// The time of the picture shown just before the last reference.
+    shown: Option<i64>,
+    /// The least time between two pictures that are shown in turn.
+    least_step: Option<u64>,
     /// A packed picture, which the decoder takes up in place of the next packet's.
     held: Option<Plane>,
 }
@@ -155,6 +161,9 @@ impl History {
     /// not between those of its references.
     fn keeps_time(&mut self, plane: &Plane, layer: &Layer) -> bool {
         if plane.kind != B {
+            self.references[1]
+                .into_iter()
+                .for_each(|time| self.show(time));
             self.references = [self.references[1], Some(plane.time(self.second, layer))];
             self.b_second = self.second;
             self.second += plane.seconds;
@@ -164,7 +173,14 @@ impl History {
             return true;
         };
         let time = plane.time(self.b_second, layer);
+        self.show(time);
         past < time && time < future && future.abs_diff(past) <= u16::MAX.into()
+    }
+
+    fn show(&mut self, time: i64) {
+        let step = self.shown.replace(time).map(|last| last.abs_diff(time));
+        let step = step.filter(|&step| step > 0).into_iter();
+        self.least_step = step.chain(self.least_step).min();
     }
 }
 
@@ -356,6 +372,16 @@ impl Reader for Mpeg4 {
             Some(Colors { full_range, codes })
         };
         Some(self.headers.get(OBJECT).and_then(read).unwrap_or_default())
+    }
+
+    fn awaits_earlier_frames(&self) -> bool {
+        let history = &self.history;
+        let step = history
+            .shown
+            .zip(history.references[1])
+            .map(|(a, b)| a.abs_diff(b));
+        step.zip(history.least_step)
+            .is_some_and(|(step, least)| is_gap(step, least))
     }
 
     fn may_reorder(&self) -> bool {

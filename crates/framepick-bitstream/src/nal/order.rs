@@ -1,6 +1,6 @@
 //! Turns picture order counts into keys for the order of display.
 
-use crate::reader::Reason;
+use crate::reader::{Reason, is_gap};
 
 /// FFmpeg takes a frame that overtakes more frames than this for the start of a new count.
 const DEEPEST: usize = 15;
@@ -11,6 +11,10 @@ pub(crate) struct OutputOrder {
     epoch: i32,
     /// The highest counts so far, highest first.
     highest: [Option<i32>; DEEPEST + 1],
+    /// How many frames are stored after the one with the highest count.
+    since_highest: usize,
+    /// The least difference between two frames' counts, in any epoch.
+    least_step: Option<u32>,
 }
 
 /// Where a frame is shown.
@@ -27,6 +31,7 @@ impl OutputOrder {
     pub fn begin_epoch(&mut self) {
         *self = Self {
             epoch: self.epoch.saturating_add(1),
+            least_step: self.least_step,
             ..Self::default()
         };
     }
@@ -49,12 +54,36 @@ impl OutputOrder {
             self.highest.copy_within(overtaken..DEEPEST, overtaken + 1);
             self.highest[overtaken] = Some(count);
         }
+        self.since_highest = if overtaken == 0 {
+            0
+        } else {
+            self.since_highest + 1
+        };
+        let near = self.steps().skip(overtaken.saturating_sub(1)).take(2);
+        self.least_step = near.filter(|&step| step > 0).chain(self.least_step).min();
         let key = (i64::from(self.epoch) << 32) + i64::from(count) - i64::from(i32::MIN);
         Place {
             key,
             is_last: overtaken == 0,
             doubt,
         }
+    }
+
+    /// Whether there is room for a frame just before the one shown last, or among those stored
+    /// after it. A stream's first frames cannot show its step, so `usual_step` stands in.
+    pub fn has_gap(&self, usual_step: u32) -> bool {
+        let is_young = self.epoch <= 1 && self.highest[3].is_none();
+        let least = self
+            .least_step
+            .filter(|&step| !is_young || step < usual_step);
+        let mut latest = self.steps().take(self.since_highest + 1);
+        latest.any(|step| is_gap(step.into(), least.unwrap_or(usual_step).into()))
+    }
+
+    /// From each of the latest frames to the one shown before it.
+    fn steps(&self) -> impl Iterator<Item = u32> {
+        let step = |pair: &[Option<i32>]| Some(pair[0]?.abs_diff(pair[1]?));
+        self.highest.windows(2).map_while(step)
     }
 }
 

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use framepick_bitstream::{Colors, Entry, Facts, Gaps, Inspector, Keep, Lineage, Shows, Verdict};
 use framepick_ffmpeg::{Allocator, ColorTags, Decoder, DecoderSettings, Picture, SideData};
 
-use super::{Start, leads, reconfigure};
-use crate::container::{Container, PacketNo, Parcel};
+use super::start::{Start, leads, reconfigure};
+use crate::container::{Container, DecoderInput, PacketNo};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 
 /// More changes than a decoder holds pictures.
 const REMEMBERED_COLORS: usize = 128;
 
-pub(crate) enum Manner {
+pub(crate) enum DecoderMode {
     /// One thread, which goes on through damage as a player does.
     Tolerant,
     /// Reports damage as early as it can, and is of no use after that.
@@ -24,7 +24,7 @@ pub(crate) enum Manner {
         allocator: Option<Arc<Allocator>>,
     },
     /// A strict decoder that has been reset.
-    Again(Decoder),
+    Reused(Decoder),
 }
 
 /// What came of a packet.
@@ -60,9 +60,9 @@ pub(crate) struct Feeder {
 }
 
 impl Feeder {
-    pub(crate) fn new(container: &Arc<Container>, start: Start, manner: Manner) -> Result<Self> {
+    pub(crate) fn new(container: &Arc<Container>, start: Start, mode: DecoderMode) -> Result<Self> {
         let (is_tolerant, has_alpha) = (
-            matches!(manner, Manner::Tolerant),
+            matches!(mode, DecoderMode::Tolerant),
             container.stream.has_alpha,
         );
         let is_mid_stream = start.packet.0 > 0 || !is_tolerant;
@@ -70,10 +70,12 @@ impl Feeder {
             |threads, allocator| open(container, threads, is_tolerant, is_mid_stream, allocator);
         Ok(Self {
             container: container.clone(),
-            decoder: match manner {
-                Manner::Again(decoder) => decoder,
+            decoder: match mode {
+                DecoderMode::Reused(decoder) => decoder,
                 // Both halves of a transparent picture must come out at once.
-                Manner::Strict { threads, allocator } if !has_alpha => open(threads, allocator)?,
+                DecoderMode::Strict { threads, allocator } if !has_alpha => {
+                    open(threads, allocator)?
+                }
                 _ => open(1, None)?,
             },
             alpha_decoder: has_alpha.then(|| open(1, None)).transpose()?,
@@ -103,25 +105,25 @@ impl Feeder {
     /// Decodes the next packet, or as much of it as a verdict keeps.
     pub(crate) fn send(
         &mut self,
-        parcel: &Parcel,
+        input: &DecoderInput,
         verdict: Option<&Verdict>,
         control: &Control,
     ) -> Result<Fed> {
         control.check()?;
-        let facts = self.read_headers(parcel);
+        let facts = self.read_headers(input);
         let pictures = verdict.map_or(facts.pictures, |verdict| verdict.pictures);
         if usize::from(pictures) > Decoder::MOST_PICTURES {
             return Err(too_many_pictures());
         }
         control.count_pictures(pictures.into());
-        self.side_data.extend_from_slice(&parcel.side_data);
-        let data = &*parcel.data;
+        self.side_data.extend_from_slice(&input.side_data);
+        let data = &*input.data;
         let pieces: Vec<Cow<[u8]>> = match verdict.map(|verdict| &verdict.keep) {
             Some(Keep::Nothing) => Vec::new(),
             // Decoders take a packet without a picture for damage.
             _ if facts.is_only_config()
                 && facts.irregular.is_none()
-                && parcel.side_data.is_empty() =>
+                && input.side_data.is_empty() =>
             {
                 self.headers.extend_from_slice(data);
                 Vec::new()
@@ -139,7 +141,7 @@ impl Feeder {
         let is_excused = !self.decoder.has_threads()
             && (self.is_leading || (facts.shows, facts.pictures) == (Shows::Nothing, 0));
         let fails =
-            |piece: &Cow<[u8]>| Ok(self.decode(parcel, piece)? && !is_excused || facts.is_broken());
+            |piece: &Cow<[u8]>| Ok(self.decode(input, piece)? && !is_excused || facts.is_broken());
         let failed = pieces.iter().map(fails).collect::<Result<Vec<_>>>()?;
         Ok(Fed {
             facts,
@@ -190,15 +192,15 @@ impl Feeder {
         Ok(Some((packet, picture.with_color(tags)?)))
     }
 
-    fn read_headers(&mut self, parcel: &Parcel) -> Facts {
-        reconfigure(self.lineage.inspector(), &parcel.side_data);
-        let facts = self.lineage.push(&parcel.data);
+    fn read_headers(&mut self, input: &DecoderInput) -> Facts {
+        reconfigure(self.lineage.inspector(), &input.side_data);
+        let facts = self.lineage.push(&input.data);
         let is_entry = facts.entry != Entry::No;
-        if self.latest.replace(parcel.number).is_none() && is_entry {
+        if self.latest.replace(input.number).is_none() && is_entry {
             self.entry_order = Some(facts.order);
         }
         self.has_met_entry |= is_entry;
-        if parcel.claims_key && !self.has_met_entry {
+        if input.claims_key && !self.has_met_entry {
             // The container's flag is then the only sign that damage has passed.
             self.lineage.forgive();
         }
@@ -209,7 +211,7 @@ impl Feeder {
         }
         let colors = self.lineage.inspector().colors();
         if self.colors.back().is_none_or(|&(_, last)| last != colors) {
-            self.colors.push_back((parcel.number, colors));
+            self.colors.push_back((input.number, colors));
             self.colors
                 .drain(..self.colors.len().saturating_sub(REMEMBERED_COLORS));
         }
@@ -217,15 +219,15 @@ impl Feeder {
     }
 
     /// Returns whether the decoder complained.
-    fn decode(&mut self, parcel: &Parcel, data: &[u8]) -> Result<bool> {
+    fn decode(&mut self, input: &DecoderInput, data: &[u8]) -> Result<bool> {
         let (headers, side_data) = (
             std::mem::take(&mut self.headers),
             std::mem::take(&mut self.side_data),
         );
         let joined = (!headers.is_empty()).then(|| self.lineage.inspector().join(&headers, data));
-        let (tag, before) = (parcel.number.0.into(), self.pictures.len());
+        let (tag, before) = (input.number.0.into(), self.pictures.len());
         let decode = |decoder: &mut Decoder, data: &[u8], into: &mut VecDeque<Picture>| {
-            let outcome = decoder.decode(data, tag, parcel.claims_key, &side_data, into);
+            let outcome = decoder.decode(data, tag, input.claims_key, &side_data, into);
             Ok::<_, Error>(is_damage(outcome)? | decoder.take_concealed())
         };
         let mut complained = decode(
@@ -239,7 +241,7 @@ impl Feeder {
         }
         if let Some(decoder) = &mut self.alpha_decoder {
             let mut masks = VecDeque::new();
-            complained |= decode(decoder, &parcel.alpha, &mut masks)?;
+            complained |= decode(decoder, &input.alpha, &mut masks)?;
             for (picture, mask) in self.pictures.range_mut(before..).zip(masks) {
                 *picture = picture.with_alpha(&mask)?;
             }

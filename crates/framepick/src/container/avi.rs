@@ -23,12 +23,6 @@ const WINDOW_BYTES: u64 = 1 << 10;
 const BYTES_A_REQUEST: u64 = 1 << 20;
 const FREE_REQUESTS: u64 = 16;
 
-/// Whether the writer has come back to fill in the file's size.
-pub(crate) fn is_finished(bytes: &dyn Bytes, control: &Control) -> Result<bool> {
-    let riff = Chunks::new(bytes, 0, control).header(0)?;
-    Ok(riff.is_some_and(|riff| (LIST_HEADER..=bytes.len()).contains(&riff.end)))
-}
-
 /// For the codecs in which every chunk is one frame, shown in the order stored.
 pub(super) fn can_follow_index(
     demuxer: &Demuxer<Reader>,

@@ -11,3 +11,23 @@ pub(crate) fn is_false_wrap(format: &str, before: i64, after: i64) -> bool {
         && after.div_euclid(CLOCK_PERIOD) > before.div_euclid(CLOCK_PERIOD)
         && after.saturating_sub(before) > LONGEST_STEP_ACROSS_A_WRAP
 }
+
+/// Whether the format has neither times nor a rate, so that its demuxer makes them up.
+pub(crate) fn invents_rate(format: &str) -> bool {
+    let bare_pictures = ["mjpeg", "mjpeg_2000", "mpjpeg", "jpeg_pipe", "dnxhd", "ser"];
+    let bare_streams = [
+        "h261",
+        "h263",
+        "h264",
+        "hevc",
+        "vvc",
+        "obu",
+        "av1",
+        "m4v",
+        "mpegvideo",
+        "vc1",
+        "dirac",
+        "cavsvideo",
+    ];
+    bare_pictures.contains(&format) || bare_streams.contains(&format)
+}

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::relocate::Relocator;
-use super::{Access, Container, PacketList, PacketNo, Parcel, alpha};
+use super::{Access, Container, DecoderInput, PacketList, PacketNo, alpha};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -49,12 +49,12 @@ impl Fetcher {
     }
 
     /// [`get`](Self::get), for a decoder.
-    pub(crate) fn parcel(
+    pub(crate) fn input(
         &mut self,
         packet: PacketNo,
         horizon: PacketNo,
         control: &Control,
-    ) -> Result<Parcel<'_>> {
+    ) -> Result<DecoderInput<'_>> {
         let record = self.list.records[packet.at()];
         let alpha = match self.container.stream.has_alpha && self.list.access == Access::Direct {
             true => alpha::read_after(
@@ -64,7 +64,7 @@ impl Fetcher {
             )?,
             false => Vec::new(),
         };
-        Ok(Parcel {
+        Ok(DecoderInput {
             number: packet,
             claims_key: record.claims_key,
             side_data: self.list.side_data_for(packet, false),

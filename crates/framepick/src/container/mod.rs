@@ -7,6 +7,7 @@ mod bisect;
 mod choice;
 mod clock;
 mod demux;
+mod ending;
 mod fetch;
 mod media;
 pub(crate) mod mp4;
@@ -22,14 +23,15 @@ use std::sync::{Arc, Weak};
 
 pub(crate) use aperture::{Aperture, Margins};
 pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
-pub(crate) use clock::is_false_wrap;
+pub(crate) use clock::{invents_rate, is_false_wrap};
 pub(crate) use demux::Demux;
+pub(crate) use ending::Ending;
 pub(crate) use fetch::Fetcher;
 use framepick_bitstream::Codec;
 use framepick_ffmpeg::{InputFormat, Stream};
 pub(crate) use media::Media;
 pub(crate) use open::Opening;
-pub(crate) use packets::{Access, PacketList, PacketNo, PacketRecord, Parcel};
+pub(crate) use packets::{Access, DecoderInput, PacketList, PacketNo, PacketRecord};
 pub(crate) use reader::Reader;
 pub(crate) use resume::LONGEST_HEADER;
 

@@ -37,7 +37,7 @@ impl PacketNo {
 }
 
 /// A packet, with all that goes to the decoder along with it.
-pub(crate) struct Parcel<'a> {
+pub(crate) struct DecoderInput<'a> {
     pub number: PacketNo,
     pub data: Cow<'a, [u8]>,
     pub claims_key: bool,
@@ -46,7 +46,7 @@ pub(crate) struct Parcel<'a> {
     pub alpha: Vec<u8>,
 }
 
-impl Parcel<'static> {
+impl DecoderInput<'static> {
     pub(crate) fn copy(packet: &Packet, number: PacketNo) -> Self {
         Self {
             number,

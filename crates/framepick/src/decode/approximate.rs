@@ -8,8 +8,8 @@ use framepick_bitstream::{Codec, Entry, Inspector, Shows};
 use framepick_ffmpeg::Picture;
 
 use super::{Engine, Shown};
-use crate::codec::{Feeder, Manner, Start};
-use crate::container::{Container, Demux, PacketNo, Parcel, seek_by_bisection};
+use crate::codec::{DecoderMode, Feeder, Start};
+use crate::container::{Container, DecoderInput, Demux, PacketNo, seek_by_bisection};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Table, Timeline};
@@ -34,6 +34,19 @@ impl Seeker {
         }
     }
 
+    /// One that decodes every packet from the first, and so can only go forwards.
+    pub(super) fn serial(engine: &Engine, control: &Control) -> Result<Self> {
+        let (container, table) = (&engine.container, &engine.table);
+        let cursor = Cursor::new(container, table, container.demux(control)?, false, i64::MIN);
+        Ok(Self {
+            cursor: Some(Cursor {
+                is_serial: true,
+                ..cursor
+            }),
+            ..Self::new(engine)
+        })
+    }
+
     /// The picture on screen in the middle of the frame's estimated time.
     pub(super) fn get(&mut self, frame: usize, control: &Control) -> Result<Shown> {
         let timeline = &self.table.timeline;
@@ -44,7 +57,7 @@ impl Seeker {
                 && timeline.seconds(target.saturating_sub(cursor.target)) < NEAR_SECONDS
         };
         let mut cursor = match self.cursor.take() {
-            Some(cursor) if is_near(&cursor) => cursor,
+            Some(cursor) if cursor.is_serial || is_near(&cursor) => cursor,
             old => Cursor::seek(&self.container, &self.table, old, target, control)?,
         };
         let found = cursor.picture_at(&self.container, timeline, target, control)?;
@@ -65,7 +78,7 @@ impl Seeker {
 }
 
 struct Held {
-    parcel: Parcel<'static>,
+    input: DecoderInput<'static>,
     time: Option<i64>,
     is_hidden: bool,
 }
@@ -84,6 +97,7 @@ struct Cursor {
     target: i64,
     held: VecDeque<Held>,
     is_read_out: bool,
+    is_serial: bool,
     decoding: Option<Decoding>,
 }
 
@@ -100,6 +114,31 @@ struct Decoding {
 }
 
 impl Cursor {
+    fn new(
+        container: &Container,
+        table: &Table,
+        demux: Demux,
+        is_mid_stream: bool,
+        target: i64,
+    ) -> Self {
+        let start = Start {
+            preamble: table.first_preamble(),
+            ..Start::default()
+        };
+        Self {
+            demux,
+            inspector: start.inspector(container),
+            packets_read: PacketNo(is_mid_stream.into()),
+            preamble: (!is_mid_stream).then(Vec::new),
+            entry: PacketNo(0),
+            target,
+            held: VecDeque::new(),
+            is_read_out: false,
+            is_serial: false,
+            decoding: None,
+        }
+    }
+
     /// Seeks ever earlier until an entry point lies between the landing place and the target.
     fn seek(
         container: &Container,
@@ -109,21 +148,7 @@ impl Cursor {
         control: &Control,
     ) -> Result<Self> {
         let timeline = &table.timeline;
-        let at = |demux, is_mid_stream: bool| Self {
-            demux,
-            inspector: Start {
-                preamble: table.first_preamble(),
-                ..Start::default()
-            }
-            .inspector(container),
-            packets_read: PacketNo(is_mid_stream.into()),
-            preamble: (!is_mid_stream).then(Vec::new),
-            entry: PacketNo(0),
-            target,
-            held: VecDeque::new(),
-            is_read_out: false,
-            decoding: None,
-        };
+        let at = |demux, is_mid_stream| Self::new(container, table, demux, is_mid_stream, target);
         // Without cues, these formats seek by reading everything on the way.
         let has_cues = table.keyframe_for(table.len() - 1) >= table.len() / 2;
         let must_bisect = matches!(container.format, "flv" | "matroska") && !has_cues;
@@ -166,6 +191,7 @@ impl Cursor {
                 _ => self.inspector.inspect(packet.data()).entry != Entry::No,
             };
             if is_entry
+                && !self.is_serial
                 && time.is_some_and(|time| time <= self.target)
                 && (self.decoding.is_none() || !self.held.is_empty())
             {
@@ -175,9 +201,9 @@ impl Cursor {
             }
             if self.preamble.is_some() {
                 held_bytes += packet.data().len() + size_of::<Held>();
-                let parcel = Parcel::copy(packet, self.packets_read);
+                let input = DecoderInput::copy(packet, self.packets_read);
                 self.held.push_back(Held {
-                    parcel,
+                    input,
                     time,
                     is_hidden: packet.is_hidden(),
                 });
@@ -225,7 +251,7 @@ impl Cursor {
             let decoding = match &mut self.decoding {
                 Some(decoding) => decoding,
                 none => none.insert(Decoding {
-                    feeder: Feeder::new(container, start, Manner::Tolerant)?,
+                    feeder: Feeder::new(container, start, DecoderMode::Tolerant)?,
                     due: BTreeMap::new(),
                     unclaimed: BinaryHeap::new(),
                     pictures: VecDeque::new(),
@@ -242,7 +268,7 @@ impl Decoding {
     /// Decodes a packet, or drains at the end of the stream.
     fn feed(&mut self, container: &Container, held: Option<Held>, control: &Control) -> Result<()> {
         let Some(Held {
-            parcel,
+            input,
             time,
             is_hidden,
         }) = held
@@ -250,7 +276,7 @@ impl Decoding {
             self.is_drained = true;
             return self.feeder.drain().map(drop);
         };
-        let fed = self.feeder.send(&parcel, None, control)?;
+        let fed = self.feeder.send(&input, None, control)?;
         if !matches!(fed.facts.shows, Shows::Frame | Shows::Unknown) || (is_hidden && !fed.leads) {
             return Ok(());
         }
@@ -259,7 +285,7 @@ impl Decoding {
         }
         match fed.leads {
             true => _ = self.unclaimed.pop(),
-            false => _ = self.due.insert(parcel.number, (time, fed.is_spoiled)),
+            false => _ = self.due.insert(input.number, (time, fed.is_spoiled)),
         }
         Ok(())
     }

@@ -3,7 +3,8 @@
 //! 1. A pruned run from the nearest entry point, drained after its last packet.
 //! 2. A walk from that entry point. It defines the frames of a damaged group.
 //! 3. A walk from ever earlier entry points, if the trouble was the entry point's.
-//! 4. A surer index: a scan in place of tables, then decoding in place of headers.
+//!
+//! No step changes the index. A frame that none of them gives keeps its number, and is lost.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,26 +14,21 @@ use framepick_bitstream::{Entry, Verdict};
 use super::prune::{doubt, prune};
 use super::run::{DAMAGE, FastRun};
 use super::walk::{Fault, Walk};
-use super::{Engine, Packets, Shown, Stop};
-use crate::codec::shelf::{self, Idle};
-use crate::codec::{Feeder, Manner, recurs};
-use crate::container::{Fetcher, PacketNo};
+use super::{Packets, Shown, Stop};
+use crate::codec::idle::{self, IdleDecoder};
+use crate::codec::{DecoderMode, Feeder, recurs};
+use crate::container::Fetcher;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::fallback::Fallback;
-use crate::index::{Distrust, IndexKind, by_scanning};
 use crate::plan::{Run, most_useful_threads, runs_for};
-use crate::threads::ThreadCap;
-
-/// Each suspect costs a scan. A file with more is decoded whole, once.
-const MOST_SUSPECTS: usize = 3;
 
 /// Gets frames on one thread of ours, each by the fastest way that is sure of it.
 pub(crate) struct Ladder {
     stream: Arc<Packets>,
     fetcher: Fetcher,
     fast: Option<FastRun>,
-    idle: Option<Idle>,
+    idle: Option<IdleDecoder>,
     walk: Option<Walk>,
     /// For the serial decode: the first frame that it has not passed.
     serial_next: Option<usize>,
@@ -58,7 +54,7 @@ impl Ladder {
 
     /// The serial decode. Up to the first damage, it uses neither an entry point nor a packet's
     /// indexed position.
-    pub(crate) fn serial(stream: &Arc<Packets>) -> Result<Self> {
+    pub(super) fn serial(stream: &Arc<Packets>) -> Result<Self> {
         let mut ladder = Self::new(stream);
         ladder.fetcher.always_demux = true;
         (ladder.walk, ladder.serial_next) = (Some(Walk::new(stream, 0, 0)?), Some(0));
@@ -116,28 +112,7 @@ impl Ladder {
         self.step_to(frame, control, drop)
     }
 
-    /// Gives `accept` those of the frames that have a picture, and then stops for the others.
-    pub(crate) fn get_all(
-        &mut self,
-        frames: &[usize],
-        control: &Control,
-        accept: &dyn Fn(Shown) -> Result<()>,
-    ) -> Result<(), Stop> {
-        let mut lost = Vec::new();
-        for &frame in frames {
-            match self.get(frame, control) {
-                Err(Stop::Lost(frames)) => lost.extend(frames),
-                shown => accept(shown?)?,
-            }
-        }
-        if lost.is_empty() {
-            Ok(())
-        } else {
-            Err(Stop::Lost(lost))
-        }
-    }
-
-    /// Gets a frame by a walk, which stays open. `passing` sees sound frames on the way.
+    /// Gets a frame by a walk, which stays open. `passing` sees intact frames on the way.
     pub(super) fn step_to(
         &mut self,
         frame: usize,
@@ -155,19 +130,6 @@ impl Ladder {
         self.walk
             .as_ref()
             .is_some_and(|walk| walk.expected <= frame && is_near(walk))
-    }
-
-    /// After the last frame: checks that the stream shows no more.
-    pub(crate) fn check_end(&mut self, control: &Control) -> Result<(), Stop> {
-        if let Some(walk) = &mut self.walk {
-            while walk.advance(
-                &self.stream,
-                self.stream.map.packets.end(),
-                &mut self.fetcher,
-                control,
-            )? {}
-        }
-        Ok(())
     }
 
     fn start_fast(
@@ -195,18 +157,18 @@ impl Ladder {
             threads.min(most_useful_threads(run.len())),
             stream.map.start(run.entry),
         );
-        let fits = |idle: &Idle| {
+        let fits = |idle: &IdleDecoder| {
             threads == 1 && idle.setup == stream.setup && idle.preamble == start.preamble
         };
-        let shelved = || stream.allocator.is_none().then(|| shelf::take(fits))?;
-        let manner = match self.idle.take_if(|idle| fits(idle)).or_else(shelved) {
-            Some(idle) => Manner::Again(idle.decoder),
-            None => Manner::Strict {
+        let kept = || stream.allocator.is_none().then(|| idle::take(fits))?;
+        let mode = match self.idle.take_if(|idle| fits(idle)).or_else(kept) {
+            Some(idle) => DecoderMode::Reused(idle.decoder),
+            None => DecoderMode::Strict {
                 threads,
                 allocator: stream.allocator.clone(),
             },
         };
-        match Feeder::new(&stream.container, start, manner) {
+        match Feeder::new(&stream.container, start, mode) {
             // A tolerant decoder may accept a damaged header that this one refuses.
             Err(error) if error.kind() == ErrorKind::Format => Err(doubt(DAMAGE)),
             feeder => FastRun::new(stream, run, verdicts, feeder?),
@@ -231,7 +193,7 @@ impl Ladder {
         {
             decoder.reset();
             let (setup, picture_bytes) = (self.stream.setup.clone(), shown.picture.memory_bytes());
-            self.idle = Some(Idle {
+            self.idle = Some(IdleDecoder {
                 setup,
                 preamble,
                 picture_bytes,
@@ -253,7 +215,7 @@ impl Ladder {
         // Damage that goes unnoticed can make a picture depend on all that the decoder did before.
         let is_astray = |walk: &Walk| {
             !walk.home.contains(&group)
-                && (walk.first_fault.is_some()
+                && (walk.goes_by_tags()
                     || stream.is_known_damaged(stream.map.entries[group].packet..end))
         };
         let mut open = self
@@ -278,9 +240,9 @@ impl Ladder {
                         .filter(|fault| fault.packet < end || shown.is_none());
                     if fault.map_or(Ok(true), |fault| self.is_damage(&mut walk, fault, control))? {
                         // Damage can make the decoder drop a picture that does not depend on it.
-                        let is_sound = shown.is_none() && !walk.is_spoiled(&stream, frame);
+                        let is_intact = shown.is_none() && !walk.is_spoiled(&stream, frame);
                         self.walk = Some(walk);
-                        return if is_sound {
+                        return if is_intact {
                             self.get_alone(frame, control)
                         } else {
                             Ok(shown)
@@ -296,14 +258,18 @@ impl Ladder {
     }
 
     /// `entry`, or an earlier one where the tables' keyframe is none by its bytes.
-    fn true_entry(&mut self, mut entry: usize, control: &Control) -> Result<usize> {
+    fn true_entry(&mut self, mut entry: usize, control: &Control) -> Result<usize, Stop> {
         let (map, container) = (&self.stream.map, &self.stream.container);
         self.fetcher.always_demux = false;
-        while entry > 0 && map.kind == IndexKind::Tables {
+        while entry > 0 && map.is_listed {
             let packet = map.entries[entry].packet;
             let data = self.fetcher.get(packet, packet, control)?;
-            if map.start(entry).inspector(container).inspect(data).entry != Entry::No {
+            let facts = map.start(entry).inspector(container).inspect(data);
+            if facts.entry != Entry::No {
                 break;
+            }
+            if map.may_lack_headers() && (!facts.is_broken() || self.stream.has_parameter_sets()) {
+                return Err(Stop::NeedsHeaders("a keyframe is none by its headers"));
             }
             entry -= 1;
         }
@@ -311,7 +277,12 @@ impl Ladder {
     }
 
     /// Whether a fault is damage. If an earlier start does not meet it, the entry point is false.
-    fn is_damage(&mut self, walk: &mut Walk, fault: Fault, control: &Control) -> Result<bool> {
+    fn is_damage(
+        &mut self,
+        walk: &mut Walk,
+        fault: Fault,
+        control: &Control,
+    ) -> Result<bool, Stop> {
         if !fault.is_certain && walk.entry > 0 {
             let earlier = self.true_entry(walk.entry - 1, control)?;
             let (container, earlier) = (&self.stream.container, self.stream.map.start(earlier));
@@ -340,7 +311,7 @@ impl Ladder {
 impl Drop for Ladder {
     fn drop(&mut self) {
         if let Some(idle) = self.idle.take().filter(|_| self.stream.allocator.is_none()) {
-            shelf::put(idle);
+            idle::put(idle);
         }
     }
 }
@@ -369,15 +340,15 @@ impl Packets {
                 let start = map.entries[entry].frame as usize;
                 unsettled = start.checked_sub(1);
                 for near in start..end {
-                    let is_sound = match has_picture.get(&near) {
+                    let is_shown = match has_picture.get(&near) {
                         Some(&known) => known,
                         None => {
                             !self.is_lost(near)
                                 && ladder.walk_to(near, control, &mut drop)?.is_some()
                         }
                     };
-                    has_picture.insert(near, is_sound);
-                    match is_sound {
+                    has_picture.insert(near, is_shown);
+                    match is_shown {
                         true if near > frame => break,
                         true => unsettled = None,
                         false => {}
@@ -388,7 +359,7 @@ impl Packets {
         }
         // Otherwise a source that changes between reads could have a request repeated for ever.
         has_picture.extend(frames.into_iter().map(|frame| (frame, false)));
-        let lost = has_picture.iter().filter(|(_, is_sound)| !**is_sound);
+        let lost = has_picture.iter().filter(|(_, is_shown)| !**is_shown);
         self.lost.rcu(|known| {
             known
                 .iter()
@@ -397,37 +368,5 @@ impl Packets {
                 .collect::<BTreeSet<_>>()
         });
         Ok(())
-    }
-}
-
-impl Engine {
-    /// The same stream with a surer index, or `None` if there is none.
-    pub(crate) fn improved(
-        &self,
-        suspect: PacketNo,
-        threads: ThreadCap,
-        control: &Control,
-    ) -> Result<Option<Self>> {
-        let mut suspects = self.suspects.clone();
-        match self.table.kind() {
-            IndexKind::Decoded => return Ok(None),
-            IndexKind::Scanned => suspects.push(suspect),
-            IndexKind::Tables | IndexKind::Estimated => {}
-        }
-        let distrust = match suspects.len() > MOST_SUSPECTS {
-            true => Distrust::Everything,
-            false => Distrust::GroupsOf(&suspects),
-        };
-        let table = by_scanning(
-            &self.container,
-            self.container.demux(control)?,
-            distrust,
-            threads,
-            control,
-        )?;
-        Ok(Some(Self {
-            suspects,
-            ..Self::new(self.container.clone(), Arc::new(table))
-        }))
     }
 }

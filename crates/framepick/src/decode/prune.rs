@@ -35,8 +35,9 @@ impl Vetting {
         inspector: &Inspector,
     ) -> Result<(), Stop> {
         let map = &stream.map;
-        // Only decoding tells damage from a wrong index.
-        self.0.check(map, packet, facts, inspector).map_err(doubt)?;
+        // Only decoding tells damage from wrong tables.
+        let checked = self.0.check(map, packet, facts, inspector);
+        checked.map_err(|objection| doubt(objection.cause))?;
         // Pruning could step around it, but a serial decode does not.
         if stream.is_known_damaged(packet..packet.next()) {
             return Err(doubt("a packet of the group gives no picture"));

@@ -100,7 +100,7 @@ impl FastRun {
         let at = packet.at() - run.packets.start.at();
         let verdict = self.verdicts.as_ref().map(|verdicts| &verdicts[at]);
         let fed = self.feeder.send(
-            &fetcher.parcel(packet, run.packets.end, control)?,
+            &fetcher.input(packet, run.packets.end, control)?,
             verdict,
             control,
         )?;
@@ -153,7 +153,7 @@ impl FastRun {
                 self.ready.push_back(Shown {
                     frame,
                     picture,
-                    damaged: false,
+                    damaged: stream.map.is_unsettled(frame),
                     ticks: None,
                 });
             }

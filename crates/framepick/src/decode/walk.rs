@@ -1,7 +1,8 @@
 //! Decodes as a serial decode does: one thread, a fresh decoder, nothing skipped, no early drain.
 //!
-//! While all is sound, every picture must come as the index says. From the first fault on, pictures
-//! are matched to frames by their tags alone, so that damage never renumbers a frame.
+//! While all is intact, every picture must come as the index says. From the first fault or the first
+//! departure from the index on, pictures are matched to frames by their tags alone. So nothing that
+//! a walk meets renumbers a frame.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -10,7 +11,7 @@ use framepick_bitstream::Shows;
 use framepick_ffmpeg::Picture;
 
 use super::{Packets, Shown, Stop};
-use crate::codec::{Feeder, Manner};
+use crate::codec::{DecoderMode, Feeder};
 use crate::container::{Fetcher, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
@@ -37,6 +38,8 @@ pub(super) struct Walk {
     /// The next frame to be shown.
     pub expected: usize,
     pub first_fault: Option<Fault>,
+    /// The stream has proved to be other than the index says, though the decoder did not complain.
+    has_departed: bool,
     /// Packets whose frames are concealed, or are predicted from such.
     spoiled: BTreeSet<PacketNo>,
     feeder: Feeder,
@@ -55,12 +58,22 @@ impl Walk {
             next_packet: stream.map.entries[entry].packet,
             expected: stream.map.entries[entry].frame as usize,
             first_fault: None,
+            has_departed: false,
             spoiled: BTreeSet::new(),
-            feeder: Feeder::new(&stream.container, stream.map.start(entry), Manner::Tolerant)?,
+            feeder: Feeder::new(
+                &stream.container,
+                stream.map.start(entry),
+                DecoderMode::Tolerant,
+            )?,
             audit: Some(Audit::new(entry)),
             leading: Vec::new(),
             held: BTreeMap::new(),
         })
+    }
+
+    /// Such a walk serves only its home groups, so that no frame depends on what was read before.
+    pub(super) fn goes_by_tags(&self) -> bool {
+        self.first_fault.is_some() || self.has_departed
     }
 
     pub(super) fn is_spoiled(&self, stream: &Packets, frame: usize) -> bool {
@@ -81,38 +94,40 @@ impl Walk {
         loop {
             let expected = self.expected;
             while !stream.map.is_lost(expected) && !self.held.contains_key(&expected) {
-                let may_be_late =
-                    self.first_fault.is_some() && stream.container.codec.traits().reorders;
+                let may_be_late = self.has_departed
+                    || self.first_fault.is_some() && stream.container.codec.traits().reorders;
                 let patience = if may_be_late { DEEPEST_REORDER } else { 0 };
                 let is_overdue = self.held.len() > patience;
                 if is_overdue
                     || !self.advance(stream, stream.map.end_of(frame), fetcher, control)?
                 {
+                    if self.goes_by_tags() {
+                        break;
+                    }
                     let cause = match is_overdue {
                         true => "a frame is missing or out of order",
                         false => "a frame gave no picture",
                     };
-                    self.mismatch(stream, cause, stream.map.frames[expected])?;
-                    break;
+                    self.mismatch(stream, cause, stream.map.frames[expected], control)?;
                 }
             }
             self.expected += 1;
             let shown = self.held.remove(&expected).map(|picture| Shown {
                 frame: expected,
                 picture,
-                damaged: self.is_spoiled(stream, expected),
+                damaged: self.is_spoiled(stream, expected) || stream.map.is_unsettled(expected),
                 ticks: None,
             });
             match shown {
                 _ if expected == frame => return Ok(shown),
-                Some(shown) if self.first_fault.is_none() => passing(shown),
+                Some(shown) if !self.goes_by_tags() => passing(shown),
                 _ => {}
             }
         }
     }
 
     /// Takes a picture, or else feeds a packet. Returns false at the end of the stream.
-    pub(super) fn advance(
+    fn advance(
         &mut self,
         stream: &Packets,
         horizon: PacketNo,
@@ -121,7 +136,7 @@ impl Walk {
     ) -> Result<bool, Stop> {
         let (map, packet) = (&stream.map, self.next_packet);
         if let Some((packet, picture)) = self.feeder.receive()? {
-            return self.take(stream, packet, picture).map(|()| true);
+            return self.take(stream, packet, picture, control).map(|()| true);
         }
         if packet > map.packets.end() {
             return Ok(false);
@@ -131,12 +146,21 @@ impl Walk {
             self.feeder.drain()?;
             return Ok(true);
         }
-        let parcel = fetcher.parcel(
+        let input = fetcher.input(
             packet,
             PacketNo(horizon.max(packet).0 + READ_AHEAD),
             control,
         )?;
-        let fed = self.feeder.send(&parcel, None, control)?;
+        let fed = self.feeder.send(&input, None, control)?;
+        if fed.is_faulty
+            && self.entry > 0
+            && packet == map.entries[self.entry].packet
+            && map.may_lack_headers()
+            && stream.has_parameter_sets()
+            && !fed.facts.self_contained
+        {
+            return Err(Stop::NeedsHeaders("a keyframe may lack its parameter sets"));
+        }
         let is_garbled = fed.facts.is_broken() && fed.facts.shows != Shows::Frame;
         let is_lost = map.frames_of(packet).any(|frame| map.is_lost(frame));
         if fed.is_faulty || is_lost {
@@ -156,13 +180,22 @@ impl Walk {
         self.audit
             .take_if(|_| self.first_fault.is_some() && fed.facts.irregular.is_some());
         if let Some(audit) = self.audit.as_mut().filter(|_| !fed.is_faulty) {
-            let checked = audit.check(map, packet, &fed.facts, self.feeder.inspector());
-            checked.map_err(|cause| Stop::WrongIndex(cause, packet))?;
+            match audit.check(map, packet, &fed.facts, self.feeder.inspector()) {
+                Err(found) if found.needs_headers => return Err(Stop::NeedsHeaders(found.cause)),
+                Err(found) => self.depart(found.cause, control),
+                Ok(()) => {}
+            }
         }
         Ok(true)
     }
 
-    fn take(&mut self, stream: &Packets, packet: PacketNo, picture: Picture) -> Result<(), Stop> {
+    fn take(
+        &mut self,
+        stream: &Packets,
+        packet: PacketNo,
+        picture: Picture,
+        control: &Control,
+    ) -> Result<(), Stop> {
         let map = &stream.map;
         let is_owed = |frame: &usize| *frame >= self.expected && !self.held.contains_key(frame);
         let frame = map.frames_of(packet).find(is_owed);
@@ -179,7 +212,12 @@ impl Walk {
         match frame {
             Some(frame) => drop(self.held.insert(frame, picture)),
             None if map.packets.records[packet.at()].hidden => {}
-            None => self.mismatch(stream, "a picture is surplus or out of order", packet)?,
+            None => self.mismatch(
+                stream,
+                "a picture is surplus or out of order",
+                packet,
+                control,
+            )?,
         }
         Ok(())
     }
@@ -187,22 +225,32 @@ impl Walk {
     /// Blames damage first, then the entry point, and the index once an earlier start has made no
     /// difference.
     fn mismatch(
-        &self,
+        &mut self,
         stream: &Packets,
         cause: &'static str,
         packet: PacketNo,
+        control: &Control,
     ) -> Result<(), Stop> {
         let map = &stream.map;
         let is_settled = map
             .entries
             .get(self.entry + 1)
             .is_some_and(|next| next.packet <= packet);
-        match self.first_fault {
-            Some(_) => Ok(()),
-            None if self.entry > 0 && (!is_settled || map.kind == IndexKind::Decoded) => {
-                Err(Stop::Doubt(Fallback::EarlierEntry(cause)))
-            }
-            None => Err(Stop::WrongIndex(cause, packet)),
+        // Decoding from the start gave this index, so starting early enough must give it again.
+        let is_proved = map.kind == IndexKind::Decoded && !map.is_listed;
+        if self.goes_by_tags() {
+            return Ok(());
+        }
+        if self.entry > 0 && (!is_settled || is_proved) {
+            return Err(Stop::Doubt(Fallback::EarlierEntry(cause)));
+        }
+        self.depart(cause, control);
+        Ok(())
+    }
+
+    fn depart(&mut self, cause: &'static str, control: &Control) {
+        if !std::mem::replace(&mut self.has_departed, true) {
+            control.note_fallback(Fallback::NumbersKept(cause));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::appearance::color;
 use super::state::File;
+use crate::container::invents_rate;
 use crate::convert::Hdr;
 use crate::decode::Engine;
 
@@ -59,6 +60,8 @@ pub struct Metadata {
     pub header_duration: Option<f64>,
     /// `PQ` or `HLG` for a video of high dynamic range.
     pub hdr: Option<String>,
+    /// Whether the header describes more than the file holds, as after an unfinished download.
+    pub truncated: bool,
 }
 
 impl File {
@@ -89,8 +92,11 @@ impl File {
                 Some((8.0 * sizes.sum::<f64>() / duration) as u64).filter(|&rate| rate > 0),
             )
         } else {
+            let stated = stream
+                .frame_rate
+                .filter(|_| !invents_rate(container.format));
             (
-                stream.frame_rate.or(description.frame_rate).map(ratio),
+                stated.or(description.frame_rate).map(ratio),
                 stream_duration.or(container.duration),
                 stream.bit_rate,
             )
@@ -125,6 +131,7 @@ impl File {
             header_num_frames: stream.frame_count,
             header_fps,
             header_duration,
+            truncated: table.is_truncated,
         }
     }
 }

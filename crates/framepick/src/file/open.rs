@@ -67,6 +67,9 @@ fn open(
     options: &Options,
     Call { threads, control }: Call,
 ) -> Result<(Engine, Option<Fingerprint>)> {
+    if (options.frame_rate).is_some_and(|rate| !rate.is_finite() || rate <= 0.0) {
+        return Err(Error::invalid("frame_rate must be above 0"));
+    }
     let bytes = source.open(options.limits.max_spool_bytes, control)?;
     let fingerprint = given
         .as_ref()
@@ -109,6 +112,7 @@ fn open(
         }
         .save(path)?;
     }
+    let table = table.at_rate(&container, options.frame_rate);
     Ok((Engine::new(container, table), fingerprint))
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::state::{Call, File};
 use crate::control::lock;
 use crate::convert::{Converter, Place, Places, Recipe};
-use crate::decode::{Engine, Ladder, Shown, Stop, decode_all};
+use crate::decode::{Engine, Shown, Stop, decode_all, decode_serially};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::OnDamage;
 use crate::threads::Pool;
@@ -106,9 +106,7 @@ impl File {
     ) -> Result<(), Stop> {
         let Call { threads, control } = call;
         match (mode, wanted.first()) {
-            (Mode::Serial, _) => {
-                Ladder::serial(engine.packets()?)?.get_all(wanted, control, accept)
-            }
+            (Mode::Serial, _) => decode_serially(engine, wanted, control, accept),
             (_, None) => Ok(()),
             (Mode::Stepping, _) => {
                 (wanted.iter()).try_for_each(|&frame| Ok(accept(self.step(engine, frame, call)?)?))

@@ -6,7 +6,7 @@ use super::state::{Call, File};
 use crate::container::Container;
 use crate::decode::Engine;
 use crate::error::Result;
-use crate::index::{Layout, build, extend};
+use crate::index::{build, extend};
 
 impl File {
     /// Returns the number of new frames.
@@ -17,7 +17,7 @@ impl File {
                 return Ok(0);
             };
             let added = new.table.len() - old.table.len();
-            // Another thread may have replaced the index meanwhile.
+            // Another thread may have replaced the engine meanwhile.
             if Arc::ptr_eq(&old, &self.engine.compare_and_swap(&old, Arc::new(new))) {
                 return Ok(added);
             }
@@ -33,12 +33,12 @@ impl File {
         let container = Container::open_indexed(bytes.clone(), stream, options.limits, control)?;
         let has_tables =
             container.follows_index || container.format == "mov" && !container.is_fragmented;
-        let (container, table) = match &old.table.layout {
-            Layout::Mapped(map) if !has_tables => {
+        let (container, table) = match old.packets() {
+            Some(stream) if !has_tables => {
                 let container = Arc::new(container);
                 let table = extend(
                     &container,
-                    (&old.table, map),
+                    (&old.table, &stream.map),
                     options.seek,
                     threads,
                     control,
@@ -54,6 +54,7 @@ impl File {
             }
         };
         let table = table.filter(|table| table.len() >= old.table.len());
-        Ok(table.map(|table| Engine::new(container, Arc::new(table))))
+        let table = table.map(|table| Arc::new(table).at_rate(&container, options.frame_rate));
+        Ok(table.map(|table| Engine::new(container, table)))
     }
 }

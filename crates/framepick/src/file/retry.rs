@@ -1,17 +1,16 @@
-//! Repeats a call that has learned something about the index.
+//! Repeats a call that has learned something about the stream.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::state::{Call, File};
-use crate::container::PacketNo;
 use crate::control::Control;
 use crate::decode::{Engine, Stop};
 use crate::error::{Error, Result};
 use crate::fallback::Fallback;
 use crate::fork::Counter;
 
-/// The turn to replace the engine.
+/// The turn to read all headers, which need be done only once.
 struct Turn<'a>(&'a Counter);
 
 impl<'a> Turn<'a> {
@@ -31,7 +30,8 @@ impl Drop for Turn<'_> {
 }
 
 impl File {
-    /// `work` starts again whenever it learns something about the stream.
+    /// `work` starts again whenever it learns something about the stream. That never changes the
+    /// engine's table.
     pub(super) fn retrying<T>(
         &self,
         call: Call,
@@ -41,44 +41,39 @@ impl File {
             let engine = self.engine();
             let stop = match work(&engine) {
                 Ok(value) => return Ok(value),
-                Err(Stop::Lost(frames)) => engine
-                    .packets()
-                    .and_then(|stream| stream.look_around(&frames, call.control))
-                    .err(),
+                Err(Stop::Lost(frames)) => (engine.packets())
+                    .and_then(|stream| stream.look_around(&frames, call.control).err()),
                 Err(stop) => Some(stop),
             };
             match stop {
                 None | Some(Stop::Lost(_)) => {}
                 Some(Stop::Failed(error)) => return Err(error),
-                Some(Stop::Doubt(cause)) => return Err(undecodable(cause)),
-                Some(Stop::WrongIndex(cause, packet)) => {
-                    self.index_again(&engine, cause, packet, call)?
+                Some(Stop::Doubt(cause)) => {
+                    return Err(Error::format(format!(
+                        "the stream cannot be decoded ({cause})"
+                    )));
+                }
+                Some(Stop::NeedsHeaders(cause)) => {
+                    self.read_headers(&engine, cause, call.control)?
                 }
             }
         }
     }
 
-    fn index_again(
+    fn read_headers(
         &self,
         engine: &Arc<Engine>,
         cause: &'static str,
-        suspect: PacketNo,
-        Call { threads, control }: Call,
+        control: &Control,
     ) -> Result<()> {
         let _turn = Turn::wait(&self.indexing, control)?;
         // Another thread may have done it meanwhile.
         if Arc::ptr_eq(engine, &self.engine()) {
-            control.note_fallback(Fallback::IndexedAgain(cause));
-            let better = engine.improved(suspect, threads, control)?;
-            self.engine
-                .store(Arc::new(better.ok_or_else(|| undecodable(cause))?));
+            control.note_fallback(Fallback::HeadersRead(cause));
+            let better = Arc::new(engine.with_headers_read(control)?);
+            // A refresh does not wait for the turn, and must not be undone.
+            self.engine.compare_and_swap(engine, better);
         }
         Ok(())
     }
-}
-
-fn undecodable(cause: impl std::fmt::Display) -> Error {
-    Error::format(format!(
-        "decoding does not give what it gave when indexing ({cause}); the file or the decoder has changed"
-    ))
 }

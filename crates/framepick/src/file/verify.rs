@@ -9,7 +9,7 @@ use super::read::{convert, distinct};
 use super::state::{Call, File};
 use crate::control::{Stage, lock};
 use crate::convert::Recipe;
-use crate::decode::{Engine, Ladder, Shown, Stepper, decode_all};
+use crate::decode::{Engine, Shown, Stepper, decode_all, decode_serially};
 use crate::error::Result;
 use crate::fallback::Fallback;
 use crate::pixels::Pixels;
@@ -39,7 +39,6 @@ impl File {
     pub(crate) fn verify(&self, call: Call) -> Result<Verification> {
         let (recipe, Call { threads, control }) = (self.recipe(&Output::new(), call)?, call);
         self.retrying(call, |engine| {
-            let mut serial = Ladder::serial(engine.packets()?)?;
             let table = &engine.table;
             let mut damaged: Vec<_> = (0..table.len())
                 .filter(|&frame| engine.is_lost(frame))
@@ -48,12 +47,11 @@ impl File {
                 .filter(|&frame| !engine.is_lost(frame))
                 .collect();
             let seen = Mutex::new(vec![(0, false); table.len()]);
-            serial.get_all(&everything, control, &|shown| {
+            decode_serially(engine, &everything, control, &|shown| {
                 lock(&seen)[shown.frame] = (hash(&recipe, &shown)?, shown.damaged);
                 control.progress(Stage::Verifying, shown.frame as u64 + 1, table.len() as u64);
                 Ok(())
             })?;
-            serial.check_end(control)?;
             let seen = std::mem::take(&mut *lock(&seen));
             damaged.extend(everything.iter().filter(|&&frame| seen[frame].1));
             damaged.sort_unstable();

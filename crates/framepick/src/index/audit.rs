@@ -5,11 +5,17 @@ use std::collections::VecDeque;
 use framepick_bitstream::{Entry, Facts, Inspector, Shows};
 
 use super::map::Map;
-use super::table::IndexKind;
 use crate::container::PacketNo;
 
 /// More than any frame is stored away from its neighbours in display.
 const REMEMBERED: usize = 24;
+
+/// How a packet differs from what the tables say of it.
+pub(crate) struct Objection {
+    pub cause: &'static str,
+    /// The entry points or the preambles are wrong, which reading all headers mends.
+    pub needs_headers: bool,
+}
 
 pub(crate) struct Audit {
     next_entry: usize,
@@ -26,38 +32,45 @@ impl Audit {
         }
     }
 
-    /// `inspector` has just given `facts`. The error is the cause for a scan.
+    /// `inspector` has just given `facts`.
     pub(crate) fn check(
         &mut self,
         map: &Map,
         packet: PacketNo,
         facts: &Facts,
         inspector: &Inspector,
-    ) -> Result<(), &'static str> {
-        if map.kind != IndexKind::Tables {
+    ) -> Result<(), Objection> {
+        if !map.is_listed {
             return Ok(());
         }
+        let object = |cause, needs_headers| {
+            Err(Objection {
+                cause,
+                needs_headers,
+            })
+        };
+        let next_entry = map.entries.get(self.next_entry);
+        let is_entry = next_entry.is_some_and(|entry| entry.packet == packet);
+        self.next_entry += usize::from(is_entry);
+        if map.may_lack_headers() && facts.shows != Shows::Unknown {
+            if facts.carries_config && inspector.preamble() != map.preamble(0) {
+                return object("parameter sets change in band", true);
+            }
+            if is_entry && facts.entry == Entry::No && facts.irregular.is_none() {
+                return object("a keyframe flag is false", true);
+            }
+            if is_entry && map.config_in_band && !facts.self_contained && packet.0 > 0 {
+                return object(
+                    "parameter sets come in band, but not with every keyframe",
+                    true,
+                );
+            }
+        }
         if let Some(cause) = facts.irregular {
-            return Err(cause);
+            return object(cause, false);
         }
-        if facts.shows != Shows::Frame {
-            return Err("a sample is not one frame");
-        }
-        if map
-            .entries
-            .get(self.next_entry)
-            .is_some_and(|entry| entry.packet == packet)
-        {
-            if facts.entry == Entry::No {
-                return Err("a keyframe flag is false");
-            }
-            if map.config_in_band && !facts.self_contained && packet.0 > 0 {
-                return Err("parameter sets come in band, but not with every keyframe");
-            }
-            self.next_entry += 1;
-        }
-        if facts.carries_config && inspector.preamble() != map.preamble(0) {
-            return Err("parameter sets change in band");
+        if facts.shows != Shows::Frame || facts.awaits_field {
+            return object("a sample is not one frame", false);
         }
         if let Some(frame) = map.frames_of(packet).next() {
             if self
@@ -65,7 +78,10 @@ impl Audit {
                 .iter()
                 .any(|&(order, other)| order.cmp(&facts.order) != other.cmp(&frame))
             {
-                return Err("the tables' times disagree with the order of display");
+                return object(
+                    "the tables' times disagree with the order of display",
+                    false,
+                );
             }
             self.recent.truncate(REMEMBERED);
             self.recent.push_front((facts.order, frame));

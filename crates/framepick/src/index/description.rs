@@ -5,7 +5,7 @@ use std::sync::Arc;
 use framepick_bitstream::PictureFormat;
 use framepick_ffmpeg::{ColorTags, Decoder, Picture, Stream};
 
-use crate::codec::{Feeder, Manner, Start};
+use crate::codec::{DecoderMode, Feeder, Start};
 use crate::container::{Container, Fetcher, PacketList, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
@@ -79,10 +79,10 @@ impl Description {
         control: &Control,
     ) -> Result<Option<Self>> {
         let mut fetcher = Fetcher::new(container, list);
-        let mut feeder = Feeder::new(container, Start::default(), Manner::Tolerant)?;
+        let mut feeder = Feeder::new(container, Start::default(), DecoderMode::Tolerant)?;
         let end = list.end_of(PacketNo(0));
         for packet in PacketNo(0).until(end) {
-            feeder.send(&fetcher.parcel(packet, end, control)?, None, control)?;
+            feeder.send(&fetcher.input(packet, end, control)?, None, control)?;
         }
         feeder.drain()?;
         Ok(feeder

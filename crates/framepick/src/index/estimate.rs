@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::description::Description;
 use super::table::{Layout, Table};
 use super::timeline::Timeline;
-use crate::codec::{Feeder, Manner, Start};
-use crate::container::{Container, Demux, PacketNo, Parcel, seek_to_boundary};
+use crate::codec::{DecoderMode, Feeder, Start};
+use crate::container::{Container, DecoderInput, Demux, PacketNo, seek_to_boundary};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -78,11 +78,13 @@ pub(super) fn estimate(container: &Arc<Container>, control: &Control) -> Result<
             start: head.start,
             ticks: (0..count).map(tick_of).collect(),
             end: tick_of(count),
+            is_guessed: false,
         },
         layout: Layout::Estimated {
             keyframes,
             preamble: head.preamble,
         },
+        is_truncated: false,
     }))
 }
 
@@ -133,7 +135,7 @@ fn read_head(
     demux: &mut Demux,
     control: &Control,
 ) -> Result<Option<Head>> {
-    let mut feeder = Feeder::new(container, Start::default(), Manner::Tolerant)?;
+    let mut feeder = Feeder::new(container, Start::default(), DecoderMode::Tolerant)?;
     let (mut times, mut first) = (Vec::new(), None);
     let first_timed = |feeder: &mut Feeder, times: &[Option<i64>]| -> Result<_> {
         while let Some((packet, picture)) = feeder.receive()? {
@@ -154,7 +156,7 @@ fn read_head(
             if number.at() >= HEAD_PACKETS && time.is_none() {
                 break;
             }
-            feeder.send(&Parcel::copy(packet, number), None, control)?;
+            feeder.send(&DecoderInput::copy(packet, number), None, control)?;
             first = first_timed(&mut feeder, &times)?;
         }
     }

@@ -5,14 +5,15 @@
 
 use std::sync::Arc;
 
+use super::kind::IndexKind;
 use super::map::{EntryPoint, Map};
-use super::resolve::{Distrust, resolve};
+use super::resolve::resolve;
 use super::scan::{scan, scan_from};
 use super::survey::Survey;
-use super::table::{IndexKind, Layout, Table};
+use super::table::{Layout, Table};
 use super::timeline::Timeline;
 use super::unsettled::hold_back;
-use crate::container::Container;
+use crate::container::{Container, Ending};
 use crate::control::Control;
 use crate::error::Result;
 use crate::fallback::Fallback;
@@ -28,40 +29,42 @@ pub(crate) fn extend(
     threads: ThreadCap,
     control: &Control,
 ) -> Result<Option<Table>> {
-    let index = |mut survey: Survey, entry: usize| {
-        let may_reorder = map.start(entry).inspector(container).may_reorder();
+    let index = |(mut survey, ending): (Survey, Ending)| {
         survey.description = Some(old.description.clone());
-        if !hold_back(container, &mut survey, may_reorder, control)? {
+        if !hold_back(container, &mut survey, ending, control)? {
             return Ok(None);
         }
-        let distrust = match seek {
-            Seek::Verified => Distrust::Everything,
-            _ => Distrust::GroupsOf(&[]),
-        };
-        let (kind, showings) = resolve(container, &mut survey, distrust, threads, control)?;
+        let (kind, showings) = resolve(container, &mut survey, seek, threads, control)?;
         if showings.is_empty() {
             return Ok(None);
         }
-        Result::Ok(Some(survey.into_table(container, kind, &showings)?.0))
+        let (mut table, _) = survey.into_table(container, kind, &showings)?;
+        table.is_truncated = ending == Ending::Truncated;
+        if old.lacks_rate(container) {
+            table.timeline = Timeline::evenly(table.len(), old.timeline.time_base);
+        }
+        Result::Ok(Some(table))
     };
     // With two frames after it, an entry point is whole, and so are its leading pictures.
-    let is_whole = |entry: &EntryPoint| entry.frame as usize + 2 < old.len();
+    let is_whole =
+        |entry: &EntryPoint| entry.frame as usize + 2 + (map.unsettled as usize) < old.len();
     let entry = map.entries.iter().rposition(is_whole).unwrap_or(0);
     if entry > 0 {
         let tail = scan_tail(container, map, entry, control)?;
-        let tail = tail
-            .map(|survey| index(survey, entry))
-            .transpose()?
-            .flatten();
+        let tail = tail.map(index).transpose()?.flatten();
         if let Some(table) = tail.and_then(|tail| splice(old, map, entry, &tail)) {
             container.limits.check_frames(table.len() as u64)?;
             return Ok(Some(table));
         }
-        control.note_fallback(Fallback::IndexedAgain(
+        control.note_fallback(Fallback::HeadersRead(
             "reading cannot resume near the old end",
         ));
     }
-    index(scan(container, &mut container.demux(control)?, control)?, 0)
+    let mut demux = container.demux(control)?;
+    index((
+        scan(container, &mut demux, control)?,
+        container.ending(&demux, control)?,
+    ))
 }
 
 /// `None` unless the scan meets the packets that the old index has from `entry` on.
@@ -70,7 +73,7 @@ fn scan_tail(
     map: &Map,
     entry: usize,
     control: &Control,
-) -> Result<Option<Survey>> {
+) -> Result<Option<(Survey, Ending)>> {
     let (old, start) = (&map.packets, map.entries[entry].packet);
     let Some(mut demux) = container.demux_from(old, start, control)? else {
         return Ok(None);
@@ -83,14 +86,13 @@ fn scan_tail(
         now.is_some_and(|now| (now.position, now.size) == (then.position, then.size))
     };
     let resumes = survey.packets.access == old.access && survey.start_of(1) == start;
-    Ok((resumes && known.all(is_same)).then_some(survey))
+    let ending = container.ending(&demux, control)?;
+    Ok((resumes && known.all(is_same)).then_some((survey, ending)))
 }
 
 /// `tail` has all packets, but only the frames from `entry` on. `None` if it does not start there.
 fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
-    let Layout::Mapped(new) = &tail.layout else {
-        return None;
-    };
+    let new = tail.map()?;
     let joint = map.entries[entry];
     let kept = joint.frame as usize;
     let resumed = new.entries.get(1).map(|first| (first.packet, first.frame));
@@ -118,13 +120,12 @@ fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
         .iter()
         .copied()
         .filter(|&frame| frame < joint.frame);
+    // The whole is only as sure as its weaker part.
+    let kind = match map.kind {
+        IndexKind::Decoded => new.kind,
+        kind => kind,
+    };
     let joined = Map {
-        // The whole is only as sure as its weaker part.
-        kind: match map.kind {
-            IndexKind::Decoded => new.kind,
-            kind => kind,
-        },
-        packets: new.packets.clone(),
         frames: [&map.frames[..kept], &new.frames].concat(),
         lost: lost_before
             .chain(new.lost.iter().map(|frame| joint.frame + frame))
@@ -133,7 +134,9 @@ fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
         preambles,
         starts_cleanly: map.starts_cleanly,
         config_in_band: map.config_in_band,
-        inverse: Default::default(),
+        is_listed: map.is_listed,
+        has_read_headers: map.has_read_headers,
+        ..Map::new(kind, new.packets.clone())
     };
     let (ticks, shift) = (&old.timeline.ticks[..kept], old.timeline.ticks[kept]);
     let added = tail.timeline.ticks.iter().map(|tick| shift + tick);
@@ -145,7 +148,8 @@ fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
             end: shift + tail.timeline.end,
             ..old.timeline
         },
-        layout: joined.into_layout().ok()?,
+        layout: Layout::Mapped(joined.checked().ok()?),
+        is_truncated: tail.is_truncated,
     };
     table.checked().ok()
 }

@@ -9,13 +9,17 @@ use framepick_ffmpeg::SideData;
 
 use super::audit::Audit;
 use super::description::Description;
+use super::kind::IndexKind;
 use super::order::arrange;
 use super::survey::{Seen, Survey};
-use super::table::{IndexKind, Layout, Table};
+use super::table::Table;
 use super::timeline::Time;
+use super::unsettled::find_in_last_group;
 use crate::codec::Start;
 use crate::container::mp4::{Movie, Sample};
-use crate::container::{Access, Container, Demux, Fetcher, PacketList, PacketNo, PacketRecord};
+use crate::container::{
+    Access, Container, Demux, Ending, Fetcher, PacketList, PacketNo, PacketRecord,
+};
 use crate::control::Control;
 use crate::error::{Error, Result};
 
@@ -23,7 +27,7 @@ use crate::error::{Error, Result};
 const CHECKED_PACKETS: usize = 64;
 const CHECKED_BYTES: u64 = 192 << 10;
 
-/// No sound sample starts with this many equal bytes, unless its picture is stored as it is.
+/// No intact sample starts with this many equal bytes, unless its picture is stored as it is.
 const BLANK_BYTES: u32 = 64;
 
 /// Why the tables cannot serve.
@@ -50,6 +54,7 @@ pub(super) struct Rows {
     seen: Vec<Seen>,
     pub side_data: Vec<(PacketNo, SideData)>,
     pub last_duration: Option<i64>,
+    may_grow: bool,
 }
 
 impl Rows {
@@ -74,6 +79,7 @@ impl Rows {
             shows: Shows::Frame,
             entry: if claims_key { Entry::Open } else { Entry::No },
             irregular: false,
+            awaits_more: false,
         });
     }
 }
@@ -97,7 +103,10 @@ pub(super) fn from_tables(
         return Err("the track may have a palette".into());
     }
     let rows = if movie.is_fragmented() {
-        list_without_media(container, demux)?
+        Rows {
+            may_grow: container.ending(demux, control)? != Ending::Finished,
+            ..list_without_media(container, demux)?
+        }
     } else {
         let samples = track
             .samples(container.bytes.len() as usize)
@@ -149,6 +158,7 @@ pub(super) fn from_rows(
         last_duration: rows.last_duration,
         config_in_band: false,
         known_groups: 0,
+        first_unsettled: None,
     };
     let mut showings = Vec::with_capacity(survey.seen.len());
     if !(0..survey.starts.len()).all(|group| arrange(&survey, group, &mut showings)) {
@@ -167,9 +177,7 @@ pub(super) fn from_rows(
     let _fetching = container
         .bytes
         .prefetch(ranges.chain([last_start.clone()]).collect(), control);
-    if ends_blank(container, last_start, control)? {
-        return Err("the last samples are blank, as in an unfinished download".into());
-    }
+    check_last_sample(container, last, last_start, control)?;
     let mut fetcher = Fetcher::new(container, &survey.packets);
     fetcher.restart(true);
     read_first_packet(
@@ -178,19 +186,23 @@ pub(super) fn from_rows(
         fetcher.get(PacketNo(0), checked[0].end, control)?,
         control,
     )?;
+    if rows.may_grow {
+        find_in_last_group(container, &mut survey, control)?;
+    }
     let positions_repeat = !survey
         .packets
         .records
         .is_sorted_by(|a, b| a.position < b.position);
     let (table, repairs) = survey.into_table(container, IndexKind::Tables, &showings)?;
-    let (Layout::Mapped(map), None) = (&table.layout, repairs) else {
+    let (Some(map), None) = (table.map(), repairs) else {
         return Err(repairs.unwrap_or_default().into());
     };
     for (entry, packets) in checked.into_iter().enumerate().take(map.entries.len()) {
         let (mut audit, mut inspector) = (Audit::new(entry), map.start(entry).inspector(container));
         for packet in packets.start.until(packets.end) {
             let facts = inspector.inspect(fetcher.get(packet, packets.end, control)?);
-            audit.check(map, packet, &facts, &inspector)?;
+            let checked = audit.check(map, packet, &facts, &inspector);
+            checked.map_err(|objection| objection.cause)?;
             if positions_repeat && facts.entry == Entry::Open {
                 return Err("edits jump between open groups".into());
             }
@@ -199,13 +211,24 @@ pub(super) fn from_rows(
     Ok(table)
 }
 
-/// Such a tail gets no numbers, so the count would be wrong.
-fn ends_blank(container: &Container, last_start: Range<u64>, control: &Control) -> Result<bool> {
-    let mut start = vec![0; (last_start.end - last_start.start) as usize];
-    container
-        .bytes
-        .read_at(last_start.start, &mut start, control)?;
-    Ok(container.stream.codec != "rawvideo" && start.iter().all(|&byte| byte == start[0]))
+/// A tail that holds no picture gets no numbers, so the tables' count would be wrong.
+fn check_last_sample(
+    container: &Container,
+    last: PacketRecord,
+    start: Range<u64>,
+    control: &Control,
+) -> Result<(), Refusal> {
+    let mut data = vec![0; (start.end - start.start) as usize];
+    container.bytes.read_at(start.start, &mut data, control)?;
+    if container.stream.codec != "rawvideo" && data.iter().all(|&byte| byte == data[0]) {
+        return Err("the last samples are blank, as in an unfinished download".into());
+    }
+    // Some recorders end with a sample that only says so.
+    let shows = || Start::default().inspector(container).inspect(&data).shows;
+    if last.size <= BLANK_BYTES && shows() == Shows::Nothing {
+        return Err("the last sample holds no picture".into());
+    }
+    Ok(())
 }
 
 fn first_checked_end(survey: &Survey) -> PacketNo {

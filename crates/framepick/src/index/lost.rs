@@ -11,9 +11,12 @@ use crate::container::PacketNo;
 /// How far from its neighbour in storage a frame can be shown.
 const REACH: usize = 32;
 
+/// Where the packets are an MP4's listed samples, one that the decoder silently drops keeps its
+/// number too, as it does in an index made from the tables.
 pub(super) fn insert_lost(
     survey: &Survey,
     faulty: &HashSet<PacketNo>,
+    is_listed: bool,
     showings: &mut Vec<Showing>,
 ) {
     let mut place_of = vec![None; survey.seen.len()];
@@ -24,18 +27,18 @@ pub(super) fn insert_lost(
     let (Some(first), Some(last)) = (shown.clone().min(), shown.max()) else {
         return;
     };
-    // Sound headers at either end are no start in mid-group and no truncation, but damage inside.
+    // Intact headers at either end are no start in mid-group and no truncation, but damage inside.
     let first = if survey.seen[0].entry == Entry::No {
         first
     } else {
         PacketNo(0)
     };
-    let last_sound = survey
+    let last_intact = survey
         .seen
         .iter()
         .rposition(|seen| seen.shows == Shows::Frame);
-    let last = last_sound.map_or(last, |at| last.max(PacketNo::new(at)));
-    // An edit that jumps between open groups makes the decoder refuse sound packets.
+    let last = last_intact.map_or(last, |at| last.max(PacketNo::new(at)));
+    // An edit that jumps between open groups makes the decoder refuse intact packets.
     let is_hidden = |packet: &PacketNo| survey.packets.records[packet.at()].hidden;
     let mut inner = first
         .until(last)
@@ -60,7 +63,7 @@ pub(super) fn insert_lost(
             after_damage = is_broken || (after_damage && !is_entry);
             by_storage = place + 1;
         } else if (seen.shows == Shows::Unknown || (seen.shows == Shows::Frame && !has_cuts))
-            && (is_broken || (after_damage && seen.shows == Shows::Frame))
+            && (is_broken || ((after_damage || is_listed) && seen.shows == Shows::Frame))
             && !(packet.at() < first.at() + 2 * REACH && survey.leads(packet, first))
         {
             after_damage = true;

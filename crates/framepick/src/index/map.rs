@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::table::{IndexKind, Layout};
+use super::kind::IndexKind;
 use crate::codec::Start;
 use crate::container::{PacketList, PacketNo};
 
@@ -37,7 +37,13 @@ pub(crate) struct Map {
     pub starts_cleanly: bool,
     /// The first packet holds parameter sets, so in a table every entry point must hold its own.
     pub config_in_band: bool,
-    /// Filled by [`Self::into_layout`].
+    /// The container's tables gave the frames their numbers, so a frame may prove to have no picture.
+    pub is_listed: bool,
+    /// The entry points and preambles of such a map have been checked against every packet.
+    pub has_read_headers: bool,
+    /// How many of the last frames could change if the file were to grow.
+    pub unsettled: u32,
+    /// Filled by [`Self::checked`].
     pub(super) inverse: Inverse,
 }
 
@@ -47,7 +53,7 @@ pub(super) struct Inverse {
     /// For the rare packet that gives several frames: from each of them to the next.
     next_sibling: HashMap<u32, u32>,
     /// Ascending packets that might have given a picture, and gave none.
-    barren: Vec<PacketNo>,
+    pictureless: Vec<PacketNo>,
 }
 
 pub(super) fn require(holds: bool, what: &'static str) -> Result<(), &'static str> {
@@ -55,19 +61,37 @@ pub(super) fn require(holds: bool, what: &'static str) -> Result<(), &'static st
 }
 
 impl Map {
+    /// One without frames, to be filled in.
+    pub(super) fn new(kind: IndexKind, packets: Arc<PacketList>) -> Self {
+        Self {
+            kind,
+            packets,
+            frames: Vec::new(),
+            lost: Vec::new(),
+            entries: Vec::new(),
+            preambles: Vec::new(),
+            starts_cleanly: false,
+            config_in_band: false,
+            is_listed: kind == IndexKind::Tables,
+            has_read_headers: false,
+            unsettled: 0,
+            inverse: Inverse::default(),
+        }
+    }
+
     /// Checks everything that the rest of the crate takes for granted.
-    pub(super) fn into_layout(mut self) -> Result<Layout, &'static str> {
+    pub(super) fn checked(mut self) -> Result<Arc<Self>, &'static str> {
         let (count, end, entries) = (self.frames.len(), self.packets.end(), &self.entries);
         let first = entries.first().map(|first| (first.packet.0, first.frame));
         require(first == Some((0, 0)), "first entry point")?;
         let ascend = entries.is_sorted_by(|a, b| a.packet < b.packet && a.frame <= b.frame);
         require(ascend, "order of entry points")?;
-        let is_sound = |entry: &EntryPoint| {
+        let is_valid = |entry: &EntryPoint| {
             entry.packet < end
                 && entry.frame as usize <= count
                 && (entry.preamble as usize) < self.preambles.len()
         };
-        require(entries.iter().all(is_sound), "entry points")?;
+        require(entries.iter().all(is_valid), "entry points")?;
         let (lost, side_data) = (&self.lost, &self.packets.side_data);
         let fit = lost.len() < count && lost.last() < Some(&(count as u32));
         require(fit && lost.is_sorted_by(|a, b| a < b), "damaged frames")?;
@@ -81,20 +105,20 @@ impl Map {
                 inverse.next_sibling.insert(frame as u32, later);
             }
         }
-        let is_barren = |packet: &PacketNo| {
+        let is_pictureless = |packet: &PacketNo| {
             let record = self.packets.records[packet.at()];
             inverse.first_frame_of[packet.at()] == NO_FRAME
                 && record.size > LONGEST_MARKER
                 && !(record.hidden || record.second_field)
         };
         let lost = self.lost.iter().map(|&frame| self.frames[frame as usize]);
-        inverse.barren = PacketNo(0)
+        inverse.pictureless = PacketNo(0)
             .until(end)
-            .filter(is_barren)
+            .filter(is_pictureless)
             .chain(lost)
             .collect();
-        inverse.barren.sort_unstable();
-        Ok(Layout::Mapped(Arc::new(self)))
+        inverse.pictureless.sort_unstable();
+        Ok(Arc::new(self))
     }
 
     /// The frames that a packet gives, ascending.
@@ -109,19 +133,28 @@ impl Map {
         self.lost.binary_search(&(frame as u32)).is_ok()
     }
 
+    pub(crate) fn is_unsettled(&self, frame: usize) -> bool {
+        self.frames.len() - frame <= self.unsettled as usize
+    }
+
+    /// Whether reading all the packets' headers could still bring better entry points or preambles.
+    pub(crate) fn may_lack_headers(&self) -> bool {
+        self.is_listed && !self.has_read_headers
+    }
+
     /// The packets that gave no picture when indexing, from the first of `packets` up to the entry
     /// point after them.
-    pub(crate) fn barren_near(&self, packets: Range<PacketNo>) -> &[PacketNo] {
-        let barren = &self.inverse.barren;
-        let before = |packet: PacketNo| barren.partition_point(|&other| other < packet);
+    pub(crate) fn pictureless_near(&self, packets: Range<PacketNo>) -> &[PacketNo] {
+        let pictureless = &self.inverse.pictureless;
+        let before = |packet: PacketNo| pictureless.partition_point(|&other| other < packet);
         let next = self
             .entries
             .partition_point(|entry| entry.packet < packets.end);
-        &barren[before(packets.start)
+        &pictureless[before(packets.start)
             ..self
                 .entries
                 .get(next)
-                .map_or(barren.len(), |next| before(next.packet))]
+                .map_or(pictureless.len(), |next| before(next.packet))]
     }
 
     /// The number of the last entry point from which `frame` is exact.

@@ -52,11 +52,11 @@ pub(super) fn arrange(survey: &Survey, group: usize, showings: &mut Vec<Showing>
         .until(reach)
         .filter(|&packet| survey.leads(packet, next));
     let before = showings.len();
-    let is_sound = append_sorted(survey, own, showings) && append_sorted(survey, leading, showings);
-    if !is_sound {
+    let is_clear = append_sorted(survey, own, showings) && append_sorted(survey, leading, showings);
+    if !is_clear {
         showings.truncate(before);
     }
-    is_sound
+    is_clear
 }
 
 /// An insertion sort, since nothing may move far.

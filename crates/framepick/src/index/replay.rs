@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::description::Description;
 use super::survey::Survey;
-use crate::codec::{Feeder, Manner, recurs};
+use crate::codec::{DecoderMode, Feeder, recurs};
 use crate::container::{Container, Fetcher, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
@@ -69,16 +69,16 @@ impl Replay {
     ) -> Result<()> {
         let [start, stop, after] =
             [groups.start, groups.end, groups.end + 1].map(|group| survey.start_of(group));
-        let mut feeder = Feeder::new(container, survey.start(groups.start), Manner::Tolerant)?;
+        let mut feeder = Feeder::new(container, survey.start(groups.start), DecoderMode::Tolerant)?;
         let (end, faults_before) = (survey.packets.end(), self.faulty.len());
-        let mut shown_soundly = self.shown.len();
+        let mut shown_intact = self.shown.len();
         let (mut has_begun, mut first_beyond) = (groups.start == 0, None);
         'packets: for packet in start.until(end.next()) {
             let is_faulty = if packet == end {
                 feeder.drain()?
             } else {
-                let parcel = fetcher.parcel(packet, stop.max(PacketNo(packet.0 + 8)), control)?;
-                feeder.send(&parcel, None, control)?.is_faulty
+                let input = fetcher.input(packet, stop.max(PacketNo(packet.0 + 8)), control)?;
+                feeder.send(&input, None, control)?.is_faulty
             };
             self.faulty
                 .extend(is_faulty.then_some(packet.min(PacketNo(end.0 - 1))));
@@ -106,7 +106,7 @@ impl Replay {
                 has_begun |= source == start;
                 if has_begun {
                     self.shown.push(source);
-                    shown_soundly += usize::from(self.faulty.len() == faults_before);
+                    shown_intact += usize::from(self.faulty.len() == faults_before);
                     self.description.get_or_insert_with(|| {
                         Description::from_picture(&picture, &feeder.decoder)
                     });
@@ -120,7 +120,7 @@ impl Replay {
         let time = |packet: &PacketNo| survey.seen[packet.at()].time.presentation();
         if container.format == "mov" && survey.has_reordered_times(start..stop) {
             // After damage a decoder shows frames out of turn, which the tables would not follow.
-            self.shown[shown_soundly..].sort_by_key(time);
+            self.shown[shown_intact..].sort_by_key(time);
         }
         if !has_begun {
             self.false_entries.push(start);

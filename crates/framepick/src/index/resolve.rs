@@ -8,15 +8,17 @@ use std::sync::{Arc, Mutex};
 
 use framepick_bitstream::Entry;
 
+use super::description::Description;
+use super::kind::IndexKind;
 use super::lost::insert_lost;
 use super::order::arrange;
 use super::replay::{Replay, replay};
 use super::survey::{Showing, Survey};
-use super::table::IndexKind;
 use crate::container::{Container, PacketNo};
 use crate::control::{Control, Stage, lock};
 use crate::error::Result;
 use crate::fallback::Fallback;
+use crate::request::{Limits, Seek};
 use crate::threads::{ThreadCap, run_lanes};
 
 /// A stretch decodes a few pictures of the next one too, so it should not be short.
@@ -24,36 +26,23 @@ const STRETCH_PACKETS: u32 = 48;
 /// After this many rounds of finding false entry points, the stream is decoded in one piece.
 const MOST_ROUNDS: usize = 4;
 
-/// What to decode, beside the groups whose headers give cause.
-#[derive(Clone, Copy)]
-pub(crate) enum Distrust<'a> {
-    GroupsOf(&'a [PacketNo]),
-    Everything,
-}
-
 enum Part {
     Arranged(Range<usize>),
     Doubted(Range<usize>),
 }
 
+/// [`Seek::Verified`] decodes every group, and any other way only those whose headers give cause.
 pub(super) fn resolve(
     container: &Arc<Container>,
     survey: &mut Survey,
-    distrust: Distrust,
+    seek: Seek,
     threads: ThreadCap,
     control: &Control,
 ) -> Result<(IndexKind, Vec<Showing>)> {
-    if let Distrust::GroupsOf(suspects) = distrust {
-        for suspect in suspects {
-            if let Some(seen) = survey.seen.get_mut(suspect.at()) {
-                seen.irregular = true;
-            }
-        }
-    }
     // Keyed by the packets at both ends, which outlast changes to the list of groups.
     let mut replays = BTreeMap::new();
     for round in 1.. {
-        let (arranged, parts) = divide(survey, matches!(distrust, Distrust::Everything));
+        let (arranged, parts) = divide(survey, seek == Seek::Verified);
         let key =
             |groups: &Range<usize>| (survey.start_of(groups.start), survey.start_of(groups.end));
         let doubted = parts.iter().filter_map(|part| match part {
@@ -61,17 +50,24 @@ pub(super) fn resolve(
             _ => None,
         });
         let doubted: Vec<_> = doubted.collect();
+        if seek != Seek::Verified {
+            let (stream, spans) = (&container.stream, doubted.iter().map(key));
+            let packets = spans.map(|(start, end)| u64::from(end.0 - start.0)).sum();
+            let pixels = (survey.description.as_ref())
+                .map_or(stream.width * stream.height, Description::pixels);
+            Limits::check_decoding_to_index(packets, pixels as u64, container.bytes.len())?;
+        }
         let fresh = replay_all(container, survey, &doubted, threads, control)?;
         let false_entries: HashSet<_> = fresh
             .iter()
             .flat_map(|(_, replay)| replay.false_entries.clone())
             .collect();
-        let sound = fresh
+        let proved = fresh
             .into_iter()
             .filter(|(_, replay)| replay.false_entries.is_empty());
-        replays.extend(sound.map(|(groups, replay)| (key(&groups), replay)));
+        replays.extend(proved.map(|(groups, replay)| (key(&groups), replay)));
         if false_entries.is_empty() {
-            return Ok(join(survey, &arranged, &parts, replays));
+            return Ok(join(container, survey, &arranged, &parts, replays));
         }
         control.note_fallback(Fallback::FalseEntry);
         survey.starts.retain(|&(packet, _)| {
@@ -152,6 +148,7 @@ fn replay_all(
 }
 
 fn join(
+    container: &Container,
     survey: &mut Survey,
     arranged: &[Showing],
     parts: &[Part],
@@ -180,7 +177,7 @@ fn join(
         }
     }
     if parts.iter().any(|part| matches!(part, Part::Doubted(_))) {
-        insert_lost(survey, &faulty, &mut showings);
+        insert_lost(survey, &faulty, container.format == "mov", &mut showings);
     }
     (kind, showings)
 }

@@ -8,8 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::description::Description;
 use super::fingerprint::Fingerprint;
+use super::kind::IndexKind;
 use super::map::{EntryPoint, Map};
-use super::table::{IndexKind, Layout, Table};
+use super::table::{Layout, Table};
 use super::timeline::Timeline;
 use super::wire::{Reader, Writer};
 use crate::container::{Access, PacketList, PacketNo, PacketRecord};
@@ -38,7 +39,8 @@ pub(super) fn encode(table: &Table, fingerprint: Fingerprint) -> Vec<u8> {
     seal(&body.0)
 }
 
-pub(super) fn seal(body: &[u8]) -> Vec<u8> {
+/// Wraps any bytes as a saved index. A fuzzer gets past the checksum with it.
+pub(crate) fn seal(body: &[u8]) -> Vec<u8> {
     let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
     bytes.extend(miniz_oxide::deflate::compress_to_vec(body, 4));
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
@@ -98,7 +100,7 @@ pub(super) fn decode_within(bytes: &[u8], limits: Limits) -> Result<(Table, Fing
             read_contents(&mut reader)?,
         ))
     };
-    let (fingerprint, (stream, description, timeline, mut map)) = read()
+    let (fingerprint, (stream, description, timeline, mut map, is_truncated)) = read()
         .filter(|_| reader.rest.is_empty())
         .ok_or_else(|| reader.refusal.unwrap_or_else(|| damaged("bad layout")))?;
     let fits = |record: &PacketRecord| match map.packets.access {
@@ -118,7 +120,7 @@ pub(super) fn decode_within(bytes: &[u8], limits: Limits) -> Result<(Table, Fing
             keyframes: map.entries.iter().map(|entry| entry.frame).collect(),
             preamble: map.preambles.pop().unwrap_or_default(),
         }),
-        _ => map.into_layout(),
+        _ => map.checked().map(Layout::Mapped),
     };
     let table = layout.and_then(|layout| {
         Table {
@@ -126,6 +128,7 @@ pub(super) fn decode_within(bytes: &[u8], limits: Limits) -> Result<(Table, Fing
             description,
             timeline,
             layout,
+            is_truncated,
         }
         .checked()
     });
@@ -143,10 +146,6 @@ fn write_contents(out: &mut Writer, table: &Table) {
             keyframes,
             preamble,
         } => &Map {
-            kind: IndexKind::Estimated,
-            packets: Arc::new(PacketList::new(Access::Demuxed, Vec::new())),
-            frames: Vec::new(),
-            lost: Vec::new(),
             entries: (0..)
                 .zip(keyframes)
                 .map(|(at, &frame)| EntryPoint {
@@ -156,9 +155,10 @@ fn write_contents(out: &mut Writer, table: &Table) {
                 })
                 .collect(),
             preambles: vec![preamble.clone()],
-            starts_cleanly: false,
-            config_in_band: false,
-            inverse: Default::default(),
+            ..Map::new(
+                IndexKind::Estimated,
+                Arc::new(PacketList::new(Access::Demuxed, Vec::new())),
+            )
         },
     };
     out.count(
@@ -168,7 +168,13 @@ fn write_contents(out: &mut Writer, table: &Table) {
             .unwrap_or_default(),
     );
     out.count(table.stream);
-    out.unsigned(u64::from(map.starts_cleanly) | u64::from(map.config_in_band) << 1);
+    out.unsigned(
+        u64::from(map.starts_cleanly)
+            | u64::from(map.config_in_band) << 1
+            | u64::from(map.is_listed && map.kind != IndexKind::Tables) << 2
+            | u64::from(table.is_truncated) << 3
+            | u64::from(map.unsettled) << 4,
+    );
     write_description(out, &table.description);
     let timeline = &table.timeline;
     out.fraction(Some(timeline.time_base));
@@ -187,15 +193,16 @@ fn write_contents(out: &mut Writer, table: &Table) {
         .for_each(|preamble| out.bytes(preamble));
 }
 
-fn read_contents(input: &mut Reader) -> Option<(usize, Description, Timeline, Map)> {
+fn read_contents(input: &mut Reader) -> Option<(usize, Description, Timeline, Map, bool)> {
     let kind = *KINDS.get(input.unsigned::<usize>()?)?;
-    let (stream, flags): (usize, u8) = (input.unsigned()?, input.unsigned()?);
+    let (stream, flags): (usize, u32) = (input.unsigned()?, input.unsigned()?);
     let description = read_description(input)?;
     let timeline = Timeline {
         time_base: input.fraction()??,
         start: input.signed()?,
         ticks: input.steps()?,
         end: input.signed()?,
+        is_guessed: false,
     };
     let packets = Arc::new(read_packets(input)?);
     let frames = input.steps()?.into_iter().map(PacketNo).collect();
@@ -209,17 +216,17 @@ fn read_contents(input: &mut Reader) -> Option<(usize, Description, Timeline, Ma
         })
     };
     let map = Map {
-        kind,
-        packets,
         frames,
         lost,
         entries: (0..columns[0].len()).map(entry).collect::<Option<_>>()?,
         preambles: input.list(|input| Some(input.bytes()?.to_vec()))?,
         starts_cleanly: flags & 1 != 0,
         config_in_band: flags & 2 != 0,
-        inverse: Default::default(),
+        is_listed: flags & 4 != 0 || kind == IndexKind::Tables,
+        unsettled: flags >> 4,
+        ..Map::new(kind, packets)
     };
-    Some((stream, description, timeline, map))
+    Some((stream, description, timeline, map, flags & 8 != 0))
 }
 
 fn write_description(out: &mut Writer, description: &Description) {

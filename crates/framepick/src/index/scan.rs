@@ -1,13 +1,13 @@
 //! Reads every packet once, and decodes none.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use framepick_bitstream::{Entry, Inspector, Shows};
+use framepick_bitstream::{Entry, Facts, Inspector, Shows, animation_facts};
 use framepick_ffmpeg::Packet;
 
 use super::description::Description;
 use super::map::Map;
+use super::preambles::Preambles;
 use super::survey::{Seen, Survey, no_frames};
 use super::timeline::Time;
 use crate::codec::{Start, reconfigure};
@@ -17,9 +17,7 @@ use crate::container::{
 use crate::control::{Control, Stage};
 use crate::error::Result;
 use crate::fallback::Fallback;
-
-/// Past this, entry points that need yet another preamble are not recorded.
-const MOST_PREAMBLE_BYTES: usize = 64 << 20;
+use crate::request::Limits;
 
 pub(super) fn scan(container: &Container, demux: &mut Demux, control: &Control) -> Result<Survey> {
     Scan::new(container).run(demux, control)
@@ -52,6 +50,7 @@ pub(super) fn scan_from(
         shows: Shows::Nothing,
         entry: Entry::No,
         irregular: false,
+        awaits_more: false,
     };
     scan.seen = vec![unseen; start.at()];
     scan.starts.push((PacketNo(0), 0));
@@ -66,8 +65,7 @@ struct Scan<'a> {
     list: PacketList,
     seen: Vec<Seen>,
     starts: Vec<(PacketNo, u32)>,
-    preambles: HashMap<Vec<u8>, u32>,
-    preamble_bytes: usize,
+    preambles: Preambles,
     description: Option<Description>,
     /// The order and the duration of the frame shown last so far.
     last_shown: (i64, Option<i64>),
@@ -87,8 +85,7 @@ impl<'a> Scan<'a> {
             list: PacketList::new(Access::Demuxed, Vec::new()),
             seen: Vec::new(),
             starts: Vec::new(),
-            preambles: HashMap::new(),
-            preamble_bytes: 0,
+            preambles: Preambles::default(),
             description: None,
             last_shown: (i64::MIN, None),
             cause: None,
@@ -98,8 +95,10 @@ impl<'a> Scan<'a> {
     }
 
     fn run(mut self, demux: &mut Demux, control: &Control) -> Result<Survey> {
-        let total = self.container.bytes.len();
+        let (total, mut scanned) = (self.container.bytes.len(), 0);
         while let Some((packet, reader)) = demux.next()? {
+            scanned += packet.data().len() as u64;
+            Limits::check_scanned_bytes(scanned, total)?;
             let position = match self.container.format {
                 // Its demuxer tells only which block a picture began in, but they lie end to end.
                 "jpeg_pipe" => Some(
@@ -135,6 +134,12 @@ impl<'a> Scan<'a> {
             .side_data
             .extend(side_data.into_iter().map(|item| (number, item)));
         let mut facts = self.inspector.inspect(packet.data());
+        if let Some(known) = animation_facts(self.container.format, packet.data(), number.0 == 0) {
+            facts = Facts {
+                order: facts.order,
+                ..known
+            };
+        }
         if self.container.codec.traits().follows_key_flag && !packet.claims_key() && number.0 > 0 {
             facts.entry = Entry::No;
         }
@@ -167,6 +172,7 @@ impl<'a> Scan<'a> {
             shows: facts.shows,
             entry: facts.entry,
             irregular: cause.is_some(),
+            awaits_more: facts.awaits_field || facts.awaits_earlier_frames,
         });
         Ok(())
     }
@@ -180,16 +186,9 @@ impl<'a> Scan<'a> {
                 self.description = Description::from_headers(format, &self.container.stream);
             }
         }
-        let preamble = self.inspector.preamble();
-        if !self.preambles.contains_key(&preamble) {
-            if self.preamble_bytes > MOST_PREAMBLE_BYTES {
-                return Ok(());
-            }
-            self.preamble_bytes += preamble.len();
-        }
-        let unused = self.preambles.len() as u32;
+        let preamble = self.preambles.number(self.inspector.preamble());
         self.starts
-            .push((packet, *self.preambles.entry(preamble).or_insert(unused)));
+            .extend(preamble.map(|preamble| (packet, preamble)));
         Ok(())
     }
 
@@ -199,7 +198,7 @@ impl<'a> Scan<'a> {
         last.irregular |=
             last.shows == Shows::Nothing && self.container.codec.traits().silent_up_to > 0;
         if self.ends_incomplete {
-            // Cut off, however sound its headers.
+            // Cut off, however intact its headers.
             last.shows = Shows::Unknown;
         }
         if let Some(header_lens) = self.locator.header_lens {
@@ -214,15 +213,12 @@ impl<'a> Scan<'a> {
                 record.position += u64::from(header_len);
             }
         }
-        let mut preambles = vec![Vec::new(); self.preambles.len()];
-        for (preamble, number) in self.preambles {
-            preambles[number as usize] = preamble;
-        }
         Ok(Survey {
             packets: Arc::new(self.list),
             seen: self.seen,
             starts: self.starts,
-            preambles,
+            preambles: self.preambles.into_list(),
+            first_unsettled: None,
             description: self.description,
             last_duration: self.last_shown.1,
             config_in_band: false,

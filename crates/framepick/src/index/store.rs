@@ -4,23 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::Index;
-use super::saved::{MAGIC, decode_within};
+use super::saved::MAGIC;
 use crate::error::{Error, Result};
-use crate::request::Limits;
-
-impl Index {
-    /// Reads a saved index, and refuses one past the limits before it takes up the memory.
-    pub(crate) fn load_within(path: &Path, limits: Limits) -> Result<Self> {
-        let loaded = read(path).and_then(|bytes| decode_within(&bytes, limits));
-        let (table, fingerprint) =
-            loaded.map_err(|error| error.about(&path.display().to_string()))?;
-        Ok(Self {
-            table: table.into(),
-            fingerprint,
-        })
-    }
-}
 
 /// The file's bytes. Of a file that is no index, which may be huge, only the first few.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {

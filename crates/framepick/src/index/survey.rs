@@ -6,8 +6,9 @@ use std::sync::Arc;
 use framepick_bitstream::{Entry, Shows};
 
 use super::description::Description;
+use super::kind::IndexKind;
 use super::map::{EntryPoint, Map};
-use super::table::{IndexKind, Table};
+use super::table::{Layout, Table};
 use super::timeline::{Clock, Stamp, Time, Timeline};
 use crate::codec::{Start, leads};
 use crate::container::{Container, PacketList, PacketNo};
@@ -23,6 +24,8 @@ pub(super) struct Seen {
     pub entry: Entry,
     /// Only decoding can tell what is shown around it.
     pub irregular: bool,
+    /// The frames so far are not settled until more packets have come.
+    pub awaits_more: bool,
 }
 
 pub(super) struct Survey {
@@ -36,6 +39,8 @@ pub(super) struct Survey {
     pub config_in_band: bool,
     /// 1 if the first group stands for all that an earlier index has settled, and was not scanned.
     pub known_groups: usize,
+    /// From this packet on, frames could change if the file were to grow.
+    pub first_unsettled: Option<PacketNo>,
 }
 
 /// A frame's place in the order of display. Frames that an edit list hides have one too.
@@ -121,6 +126,10 @@ impl Survey {
             time: self.seen[packet.at()].time,
         };
         let stamps: Vec<_> = frames.iter().map(stamp).collect();
+        // A download may be given its full size first, and be filled in later.
+        let last_shown = showings.iter().map(|showing| showing.packet.at()).max();
+        let ends_blank = container.format == "mov"
+            && matches!(self.seen[last_shown.unwrap_or(0)..], [_, .., before, last] if [before.shows, last.shows] == [Shows::Unknown; 2]);
         drop(self.seen);
         let ends_whole = showings.last().map(|last| last.packet) == frames.last().copied();
         let clock = Clock {
@@ -130,28 +139,30 @@ impl Survey {
             last_duration: self.last_duration.filter(|_| ends_whole),
         };
         let (timeline, repairs) = Timeline::new(&stamps, clock);
+        let settled = (self.first_unsettled)
+            .and_then(|first| frames.iter().position(|&packet| packet >= first));
         let map = Map {
-            kind,
-            packets: self.packets,
+            unsettled: settled.map_or(0, |settled| frames.len() - settled) as u32,
             frames,
             lost,
             entries,
             preambles: self.preambles,
             starts_cleanly,
             config_in_band: self.config_in_band,
-            inverse: Default::default(),
+            ..Map::new(kind, self.packets)
         };
         let stream = container.stream.number;
-        let table = map.into_layout().and_then(|layout| {
+        let table = map.checked().and_then(|map| {
             Table {
                 stream,
                 description,
                 timeline,
-                layout,
+                layout: Layout::Mapped(map),
+                is_truncated: ends_blank,
             }
             .checked()
         });
-        let unsound = |what| Error::format(format!("the stream cannot be indexed: bad {what}"));
-        Ok((table.map_err(unsound)?, repairs))
+        let invalid = |what| Error::format(format!("the stream cannot be indexed: bad {what}"));
+        Ok((table.map_err(invalid)?, repairs))
     }
 }

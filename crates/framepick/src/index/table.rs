@@ -3,46 +3,23 @@
 use std::sync::Arc;
 
 use super::description::Description;
+use super::kind::IndexKind;
 use super::map::{Map, require};
 use super::timeline::Timeline;
 
-/// How an index was made, which decides what it assumes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum IndexKind {
-    /// From an MP4's or an AVI's own tables, checked against the first group and each group that is read.
-    Tables,
-    /// From the headers of every packet. Groups that gave cause were decoded.
-    Scanned,
-    /// From decoding everything.
-    Decoded,
-    /// From the header's duration and rate. Only [`Seek::Approximate`](crate::Seek) makes it.
-    Estimated,
-}
-
-impl IndexKind {
-    /// The name in lower case.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Tables => "tables",
-            Self::Scanned => "scanned",
-            Self::Decoded => "decoded",
-            Self::Estimated => "estimated",
-        }
-    }
-}
-
-/// An index. Immutable.
-#[derive(Debug, PartialEq)]
+/// An index. Nothing that a read finds ever changes it, so a frame's number never moves.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Table {
     pub stream: usize,
     pub description: Description,
     pub timeline: Timeline,
     pub layout: Layout,
+    /// The file's header describes more than it holds.
+    pub is_truncated: bool,
 }
 
 /// What is known of where the frames are.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Layout {
     Mapped(Arc<Map>),
     Estimated {
@@ -58,7 +35,7 @@ impl Table {
     pub(super) fn checked(self) -> Result<Self, &'static str> {
         let count = self.len();
         require((1..=i32::MAX as usize).contains(&count), "frame count")?;
-        require(self.timeline.is_sound(), "timestamps")?;
+        require(self.timeline.is_valid(), "timestamps")?;
         require(self.description.pixels() > 0, "picture size")?;
         match &self.layout {
             Layout::Mapped(map) => require(map.frames.len() == count, "frames")?,
@@ -74,11 +51,16 @@ impl Table {
         self.timeline.ticks.len()
     }
 
-    pub(crate) fn kind(&self) -> IndexKind {
+    /// `None` for an estimate.
+    pub(crate) fn map(&self) -> Option<&Arc<Map>> {
         match &self.layout {
-            Layout::Mapped(map) => map.kind,
-            Layout::Estimated { .. } => IndexKind::Estimated,
+            Layout::Mapped(map) => Some(map),
+            Layout::Estimated { .. } => None,
         }
+    }
+
+    pub(crate) fn kind(&self) -> IndexKind {
+        self.map().map_or(IndexKind::Estimated, |map| map.kind)
     }
 
     pub(crate) fn first_preamble(&self) -> &[u8] {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::description::Description;
+use super::kind::IndexKind;
 use super::map::{EntryPoint, Map};
-use super::table::{IndexKind, Table};
+use super::table::{Layout, Table};
 use super::timeline::Timeline;
 use crate::container::{Access, PacketList, PacketNo, PacketRecord};
 
@@ -22,24 +23,17 @@ pub(crate) fn map(count: u32, group: u32) -> Map {
         frame,
         preamble: 0,
     };
+    let packets = PacketList::new(Access::Direct, (0..count).map(record).collect());
     Map {
-        kind: IndexKind::Scanned,
-        packets: Arc::new(PacketList::new(
-            Access::Direct,
-            (0..count).map(record).collect(),
-        )),
         frames: (0..count).map(PacketNo).collect(),
-        lost: Vec::new(),
         entries: (0..count).step_by(group as usize).map(entry).collect(),
         preambles: vec![Vec::new()],
         starts_cleanly: true,
-        config_in_band: false,
-        inverse: Default::default(),
+        ..Map::new(IndexKind::Scanned, Arc::new(packets))
     }
 }
 
 pub(crate) fn table(map: Map) -> Table {
-    let count = map.frames.len() as u32;
     Table {
         stream: 0,
         description: Description {
@@ -52,12 +46,8 @@ pub(crate) fn table(map: Map) -> Table {
             frame_rate: None,
             display_matrix: None,
         },
-        timeline: Timeline {
-            time_base: (1, 10),
-            start: 0,
-            ticks: (0..count.into()).collect(),
-            end: count.into(),
-        },
-        layout: map.into_layout().unwrap(),
+        timeline: Timeline::evenly(map.frames.len(), (1, 10)),
+        layout: Layout::Mapped(map.checked().unwrap()),
+        is_truncated: false,
     }
 }

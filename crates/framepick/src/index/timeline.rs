@@ -1,12 +1,13 @@
 //! When each frame is shown, repaired where the container's times are missing or wrong.
 
 use crate::container::is_false_wrap;
+use crate::error::{Error, Result};
 
 /// Keeps every sum and difference of two times within 64 bits.
 const LARGEST_TICK: i64 = 1 << 61;
 /// Times that go back and recover within this many frames are wrong, and no restart.
 const LONGEST_DIP: usize = 3;
-const DEFAULT_RATE: (u32, u32) = (25, 1);
+pub(super) const DEFAULT_RATE: (u32, u32) = (25, 1);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Timeline {
@@ -18,6 +19,8 @@ pub(crate) struct Timeline {
     pub ticks: Vec<i64>,
     /// When the last frame ends.
     pub end: i64,
+    /// The stream records no rate and the caller gave none, so the times only stand in for numbers.
+    pub is_guessed: bool,
 }
 
 /// The better of a packet's two times, as the container gives it. Packed, since a long video has
@@ -71,15 +74,8 @@ impl Timeline {
         let (times, reordered) = choose_times(stamps);
         let has_times = times.iter().any(Option::is_some);
         let Some(time_base) = clock.time_base.filter(|_| has_times) else {
-            let count = stamps.len() as i64;
-            let grid = Self {
-                time_base: (rate.1, rate.0),
-                start: 0,
-                ticks: (0..count).collect(),
-                end: count,
-            };
             return (
-                grid,
+                Self::evenly(stamps.len(), (rate.1, rate.0)),
                 Some("the stream has no timestamps, so times come from its frame rate"),
             );
         };
@@ -103,12 +99,35 @@ impl Timeline {
                 start,
                 ticks,
                 end,
+                is_guessed: false,
             },
             note,
         )
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    /// Frames that last one tick each.
+    pub(super) fn evenly(count: usize, time_base: (u32, u32)) -> Self {
+        Self {
+            time_base,
+            start: 0,
+            ticks: (0..count as i64).collect(),
+            end: count as i64,
+            is_guessed: false,
+        }
+    }
+
+    /// Every request by time asks this first.
+    pub(crate) fn check_rate(&self) -> Result<()> {
+        match self.is_guessed {
+            false => Ok(()),
+            true => Err(Error::invalid(
+                "the stream records neither times nor a rate, so it cannot be read by time; \
+                 open it with frame_rate, or ask for frames by number or count",
+            )),
+        }
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
         self.time_base.0 > 0
             && self.time_base.1 > 0
             && self.start.unsigned_abs() <= LARGEST_TICK as u64
@@ -271,7 +290,7 @@ mod tests {
             last_duration: None,
         };
         let timeline = Timeline::new(&stamps, clock).0;
-        assert!(timeline.is_sound());
+        assert!(timeline.is_valid());
         timeline.ticks
     }
 

@@ -1,43 +1,99 @@
-//! Leaves out the last packets of a growing file while what comes next could change their frames.
+//! The last packets of a file that may be growing, whose frames could change with what comes next.
+//!
+//! A refresh leaves them out. Opening cannot tell a growing file from a truncated one, so it keeps
+//! their frames and flags them.
 
 use std::sync::Arc;
 
-use framepick_bitstream::{Codec, Entry, Gaps, Shows};
+use framepick_bitstream::{Codec, Gaps, Shows};
 use framepick_ffmpeg::Plane;
 
-use super::survey::{Seen, Survey};
-use crate::codec::{Feeder, Manner};
-use crate::container::{Access, Container, Fetcher, PacketNo, avi};
+use super::survey::Survey;
+use crate::codec::{DecoderMode, Feeder};
+use crate::container::{Access, Container, Ending, Fetcher, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
 
 /// Holds no start code and no marker.
 const FILLER: [u8; 64] = [0x5a; 64];
+/// No frame waits for more packets than this. Where one seems to, its headers mean nothing.
+const LONGEST_WAIT: usize = 34;
 
-/// Returns whether any of the packets that were scanned are left.
+/// Notes the first unsettled packet of a scanned file. It decodes only if the end looks torn.
+pub(super) fn find_at_opening(
+    container: &Arc<Container>,
+    survey: &mut Survey,
+    control: &Control,
+) -> Result<()> {
+    let at = survey.seen.len() - 1;
+    let is_torn = match (
+        container.format,
+        survey.packets.records[at].known_position(),
+    ) {
+        _ if container.codec == Codec::Unproved => false,
+        _ if survey.seen[at].shows == Shows::Unknown => true,
+        ("mpegts", Some(position)) => {
+            !container.ends_padded(position, control)? && ends_torn(container, survey, control)?
+        }
+        _ => false,
+    };
+    note_first_unsettled(survey, is_torn);
+    Ok(())
+}
+
+/// The same for a fragmented MP4, whose headers are read only if its last times leave a gap.
+pub(super) fn find_in_last_group(
+    container: &Arc<Container>,
+    survey: &mut Survey,
+    control: &Control,
+) -> Result<()> {
+    let latest = survey.seen.iter().rev().take(LONGEST_WAIT);
+    let mut times: Vec<_> = latest.map(|seen| seen.order).collect();
+    times.sort_unstable_by(|a, b| b.cmp(a));
+    let steps = times.windows(2).map(|pair| pair[0].abs_diff(pair[1]));
+    let steps = steps.take(LONGEST_WAIT / 2);
+    let least = steps.clone().min().unwrap_or(0);
+    if !container.codec.traits().reorders
+        || times.len() > 3 && steps.into_iter().all(|step| step - least <= least / 2)
+    {
+        return Ok(());
+    }
+    // The last keyframe may itself be waiting for its leading pictures.
+    let (group, end) = (survey.starts.len().saturating_sub(2), survey.packets.end());
+    let mut inspector = survey.start(group).inspector(container);
+    let mut fetcher = Fetcher::new(container, &survey.packets);
+    for packet in survey.start_of(group).until(end) {
+        let facts = inspector.inspect(fetcher.get(packet, end, control)?);
+        survey.seen[packet.at()].awaits_more = facts.awaits_earlier_frames;
+    }
+    note_first_unsettled(survey, false);
+    Ok(())
+}
+
+fn note_first_unsettled(survey: &mut Survey, is_torn: bool) {
+    let whole = survey.seen.len() - usize::from(is_torn);
+    let latest = survey.seen[..whole].iter().rev();
+    let waiting = latest.take_while(|seen| seen.awaits_more).count();
+    let settled = whole - if waiting > LONGEST_WAIT { 0 } else { waiting };
+    survey.first_unsettled = (settled < survey.seen.len()).then(|| PacketNo::new(settled));
+}
+
+/// Leaves the unsettled packets out. Returns whether any of those that were scanned are left.
 pub(super) fn hold_back(
     container: &Arc<Container>,
     survey: &mut Survey,
-    may_reorder: bool,
+    ending: Ending,
     control: &Control,
 ) -> Result<bool> {
+    if ending != Ending::Finished {
+        let is_torn = ends_torn(container, survey, control)?;
+        note_first_unsettled(survey, is_torn);
+    }
     let first = survey.start_of(survey.known_groups).at();
-    let mut end = survey.seen.len() - usize::from(ends_torn(container, survey, control)?);
-    if let [.., before, last] = survey.packets.records[first..end] {
-        // Among pairs of fields, this is a first one.
-        end -= usize::from(before.second_field && !last.second_field);
-    }
-    if may_reorder {
-        // An AVI has no times that would show a gap.
-        let is_unfinished =
-            container.format == "avi" && !avi::is_finished(&*container.bytes, control)?;
-        let scanned = &survey.seen[first..end];
-        if let Some(last) = last_shown(scanned)
-            && (is_unfinished || awaits_earlier_frames(container.codec, scanned, last))
-        {
-            end = first + last;
-        }
-    }
+    let end = survey
+        .first_unsettled
+        .take()
+        .map_or(survey.seen.len(), PacketNo::at);
     if end < survey.seen.len() {
         let packets = Arc::make_mut(&mut survey.packets);
         packets.records.truncate(end);
@@ -85,14 +141,14 @@ fn last_picture(
     let last = PacketNo(end.0 - 1);
     group -= usize::from(group > survey.known_groups && survey.leads(last, survey.start_of(group)));
     let mut fetcher = Fetcher::new(container, &survey.packets);
-    let mut feeder = Feeder::new(container, survey.start(group), Manner::Tolerant)?;
+    let mut feeder = Feeder::new(container, survey.start(group), DecoderMode::Tolerant)?;
     for packet in survey.start_of(group).until(last) {
-        feeder.send(&fetcher.parcel(packet, end, control)?, None, control)?;
+        feeder.send(&fetcher.input(packet, end, control)?, None, control)?;
         while feeder.receive()?.is_some() {}
     }
-    let mut parcel = fetcher.parcel(last, end, control)?;
-    parcel.data.to_mut().extend_from_slice(filler);
-    let is_faulty = feeder.send(&parcel, None, control)?.is_faulty | feeder.drain()?;
+    let mut input = fetcher.input(last, end, control)?;
+    input.data.to_mut().extend_from_slice(filler);
+    let is_faulty = feeder.send(&input, None, control)?.is_faulty | feeder.drain()?;
     let own = PacketNo(last.0 - u32::from(survey.packets.records[last.at()].second_field));
     while let Some((packet, picture)) = feeder.receive()? {
         if packet == own && !(is_faulty && filler.is_empty()) {
@@ -100,45 +156,4 @@ fn last_picture(
         }
     }
     Ok(None)
-}
-
-fn last_shown(scanned: &[Seen]) -> Option<usize> {
-    let frames = (0..scanned.len()).filter(|&at| scanned[at].shows == Shows::Frame);
-    frames.max_by_key(|&at| scanned[at].order)
-}
-
-/// Whether there is room for another frame just before `last`, or among those stored after it.
-fn awaits_earlier_frames(codec: Codec, scanned: &[Seen], last: usize) -> bool {
-    // Only these number their pictures. Others' order has no gaps, but their times do.
-    let has_counts = matches!(codec, Codec::H264 | Codec::Hevc);
-    if has_counts && scanned[last].entry == Entry::Closed {
-        return false;
-    }
-    let place = |seen: &Seen| {
-        if has_counts {
-            Some(seen.order)
-        } else {
-            seen.time.presentation()
-        }
-    };
-    let places = |part: &[Seen]| -> Vec<i64> {
-        part.iter()
-            .filter(|seen| seen.shows == Shows::Frame)
-            .filter_map(place)
-            .collect()
-    };
-    let mut all = places(scanned);
-    all.sort_unstable();
-    let steps: Vec<_> = all
-        .windows(2)
-        .map(|pair| pair[1].abs_diff(pair[0]))
-        .collect();
-    let least = steps
-        .iter()
-        .copied()
-        .filter(|&step| step > 0)
-        .min()
-        .unwrap_or(0);
-    let mut latest = steps.iter().rev().take(places(&scanned[last..]).len());
-    latest.any(|&step| step - least.min(step) > least / 2)
 }

@@ -59,7 +59,7 @@ impl Phase {
     }
 
     /// Whether its lanes may trade unfinished runs, so as to end together.
-    pub(crate) fn is_relay(&self) -> bool {
+    pub(crate) fn has_waiting_runs(&self) -> bool {
         self.lanes.len() > 1 && self.lanes.iter().all(|&threads| threads == 1)
     }
 
@@ -78,7 +78,7 @@ impl Phase {
         }
         let even = ends.iter().sum::<f64>() / ends.len() as f64;
         let last = ends.into_iter().fold(0.0, f64::max);
-        if !self.is_relay() {
+        if !self.has_waiting_runs() {
             return last;
         }
         let costs = self.runs.iter().map(|&run| loads[run].cost);
@@ -216,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_ragged_end_is_evened_out_without_the_codecs_threads() {
-        assert!(schedule(&loads([200; 3]), 2)[0].is_relay());
+        assert!(schedule(&loads([200; 3]), 2)[0].has_waiting_runs());
         assert!(slowdown(&loads([200; 3]), 2) < 1.02);
     }
 

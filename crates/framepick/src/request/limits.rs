@@ -5,6 +5,12 @@ use std::time::Duration;
 use super::setters::setters;
 use crate::error::{Error, ErrorKind, Result};
 
+/// What opening may decode: this many pixels, which take seconds, and more for each byte of the file.
+/// A still screen, recorded at 1080p, spends about 100 bytes on a frame.
+const DECODED_PIXELS: (u64, u64) = (1 << 32, 1 << 15);
+/// What a scan may read, in the same terms. Tables can list the same bytes any number of times.
+const SCANNED_BYTES: (u64, u64) = (1 << 32, 16);
+
 /// Bounds that are checked before memory is allocated. The defaults lie just above real use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -72,6 +78,29 @@ impl Limits {
         self.check_frames(count.saturating_sub(1024) / 2)
     }
 
+    /// Refuses to decode far more than a file of this length has reason to, only to count its frames.
+    pub(crate) fn check_decoding_to_index(packets: u64, pixels: u64, file_len: u64) -> Result<()> {
+        if packets.saturating_mul(pixels) > allowance(DECODED_PIXELS, file_len) {
+            let message = format!(
+                "counting its frames means decoding {packets} pictures of {pixels} pixels, too much \
+             for a file of {file_len} bytes; seek=\"verified\" does so anyway"
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(())
+    }
+
+    /// Ends a scan whose packets add up to far more than the file.
+    pub(crate) fn check_scanned_bytes(bytes: u64, file_len: u64) -> Result<()> {
+        if bytes > allowance(SCANNED_BYTES, file_len) {
+            let message = format!(
+                "its packets add up to over {bytes} bytes, too many for a file of {file_len} bytes"
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_output(&self, frames: usize, frame_bytes: usize) -> Result<usize> {
         let bytes = (frames as u64).saturating_mul(frame_bytes as u64);
         let most = self.max_output_bytes.min(isize::MAX as u64);
@@ -80,6 +109,10 @@ impl Limits {
         })?;
         Ok(bytes as usize)
     }
+}
+
+fn allowance((free, for_each_byte): (u64, u64), file_len: u64) -> u64 {
+    file_len.saturating_mul(for_each_byte).saturating_add(free)
 }
 
 fn within(value: u64, most: u64, name: &str, what: impl Fn() -> String) -> Result<()> {

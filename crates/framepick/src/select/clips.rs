@@ -10,6 +10,9 @@ use crate::request::{Clips, Limits, Short, Step};
 impl Clips {
     pub(super) fn resolve(&self, footage: &dyn Footage, limits: &Limits) -> Result<Vec<usize>> {
         self.check()?;
+        if matches!(self.step, Step::Fps(_)) {
+            footage.timeline().check_rate()?;
+        }
         let count = footage.len();
         check_made_count(self.starts.len().saturating_mul(self.length), count, limits)?;
         check_numbers(&self.starts, count)?;

@@ -11,6 +11,12 @@ use crate::request::{Limits, Sample, Spread};
 impl Sample {
     pub(super) fn resolve(&self, footage: &dyn Footage, limits: &Limits) -> Result<Vec<usize>> {
         self.check()?;
+        if matches!(self.spread, Spread::Fps(_))
+            || self.start > Some(0.0)
+            || self.end.is_some_and(f64::is_finite)
+        {
+            footage.timeline().check_rate()?;
+        }
         check_made_count(self.min_frames, footage.len(), limits)?;
         let (timeline, range) = (footage.timeline(), self.range(footage)?);
         let clamp = |count: usize| {

@@ -22,6 +22,10 @@ pub(super) fn cheapen<I: Iterator<Item = usize>>(
     frames_from: impl Fn(usize) -> I,
 ) {
     let timeline = footage.timeline();
+    if timeline.is_guessed {
+        // Only the frame itself is sure to lie within the slack.
+        return;
+    }
     let (mut lowest, mut planned_end) = (allowed.start, 0);
     for at in 0..starts.len() {
         let (target, time) = (starts[at], timeline.time(starts[at]));

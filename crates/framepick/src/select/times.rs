@@ -15,6 +15,7 @@ impl Times {
         {
             return Err(Error::invalid("tolerance must be 0 seconds or more"));
         }
+        footage.timeline().check_rate()?;
         let frame_at = |&time| self.frame_at(footage, time);
         self.seconds.iter().map(frame_at).collect()
     }

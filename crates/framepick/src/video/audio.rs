@@ -64,6 +64,8 @@ impl Video {
             1 => self.audio_of(0, windows, options, call),
             _ => self.joined_audio(windows, options, call),
         })?;
+        let has_rate = self.joined().timeline().check_rate();
+        has_rate.map_err(|error| error.about(self.name()))?;
         Ok(Audio { stats, ..audio })
     }
 

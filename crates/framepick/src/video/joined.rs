@@ -81,6 +81,7 @@ impl Joined {
                 bit_rate: None,
                 header_num_frames: None,
                 header_duration: None,
+                truncated: parts.iter().any(|part| part.metadata.truncated),
                 ..metadata
             };
         }
@@ -137,6 +138,7 @@ impl Joined {
                 .push(true_time.unwrap_or(timeline.time(frame)));
             info.durations.push(timeline.duration(frame));
             info.damaged.push(outcome.damaged);
+            info.truncated |= self.table(part).is_truncated;
         }
         info
     }
@@ -253,6 +255,7 @@ fn join_times(parts: &[Part]) -> Timeline {
         start: 0,
         end: to_ticks(elapsed).max(ticks[ticks.len() - 1]),
         ticks,
+        is_guessed: parts.iter().any(|part| part.table.timeline.is_guessed),
     }
 }
 

@@ -24,13 +24,13 @@ pub(crate) struct Ahead<T> {
     waiting: VecDeque<Run>,
     /// The frames that the current run still owes.
     owed: VecDeque<usize>,
-    supply: Supply<T>,
+    producer: Producer<T>,
     _fetching: Option<Box<dyn Send>>,
     /// Counts the work of the team and of downloads, and stops them.
     background: Control,
 }
 
-enum Supply<T> {
+enum Producer<T> {
     Inline(Box<Ladder>),
     Team(Team<T>),
 }
@@ -49,22 +49,22 @@ impl<T: Send + 'static> Ahead<T> {
         let description = &stream.table.description;
         let sample_bytes = usize::from(bit_depth_of(&description.pixel_format).div_ceil(8));
         let picture_bytes = description.pixels() * sample_bytes * 3 / 2;
-        let supply = if let Some(shape) = Shape::choose(&runs, threads, result_bytes, picture_bytes)
-        {
-            Supply::Team(Team::new(stream, shape, &finish)?)
-        } else {
-            // Draining between adjoining runs would only stall the codec's threads.
-            runs.dedup_by(|next, run| {
-                let adjoins =
-                    run.packets.end == next.packets.start && run.is_dense() && next.is_dense();
-                if adjoins && stream.map.packets.side_data.is_empty() {
-                    run.packets.end = next.packets.end;
-                    run.wanted.append(&mut next.wanted);
-                }
-                next.wanted.is_empty()
-            });
-            Supply::Inline(Box::new(Ladder::new(stream)))
-        };
+        let producer =
+            if let Some(shape) = Shape::choose(&runs, threads, result_bytes, picture_bytes) {
+                Producer::Team(Team::new(stream, shape, &finish)?)
+            } else {
+                // Draining between adjoining runs would only stall the codec's threads.
+                runs.dedup_by(|next, run| {
+                    let adjoins =
+                        run.packets.end == next.packets.start && run.is_dense() && next.is_dense();
+                    if adjoins && stream.map.packets.side_data.is_empty() {
+                        run.packets.end = next.packets.end;
+                        run.wanted.append(&mut next.wanted);
+                    }
+                    next.wanted.is_empty()
+                });
+                Producer::Inline(Box::new(Ladder::new(stream)))
+            };
         let background = Control::new(None, None);
         Ok(Self {
             finish,
@@ -72,7 +72,7 @@ impl<T: Send + 'static> Ahead<T> {
             _fetching: stream.prefetch(runs.iter(), &background),
             waiting: runs.into(),
             owed: VecDeque::new(),
-            supply,
+            producer,
             background,
         })
     }
@@ -81,7 +81,7 @@ impl<T: Send + 'static> Ahead<T> {
     /// beginning again.
     pub(crate) fn is_outgrown(&self, cap: ThreadCap) -> bool {
         self.owed.is_empty()
-            && matches!(self.supply, Supply::Inline(_))
+            && matches!(self.producer, Producer::Inline(_))
             && cap.lease().threads > self.threads
     }
 
@@ -94,15 +94,15 @@ impl<T: Send + 'static> Ahead<T> {
 
     fn next_checked(&mut self, control: &Control) -> Result<T, Stop> {
         let none_left = || Error::invalid("no frames are left");
-        match &mut self.supply {
-            Supply::Team(team) => {
+        match &mut self.producer {
+            Producer::Team(team) => {
                 if self.owed.is_empty() {
                     self.owed = team.next_run(&mut self.waiting, &self.background).into();
                 }
                 self.owed.pop_front().ok_or_else(none_left)?;
                 team.next(control)
             }
-            Supply::Inline(ladder) => {
+            Producer::Inline(ladder) => {
                 let _at_work = ThreadCap::exactly(self.threads).lease();
                 if self.owed.is_empty() {
                     let run = self.waiting.pop_front().ok_or_else(none_left)?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use framepick_bitstream::Verdict;
 
-use super::relay::Relay;
+use super::queue::RunQueue;
 use crate::container::Access;
 use crate::control::{Control, Stage, lock};
 use crate::decode::approximate::Seeker;
@@ -67,14 +67,14 @@ pub(crate) fn decode_all(
 }
 
 /// A run, and how far it has come.
-struct Leg {
+struct RunState {
     run: usize,
     ladder: Option<Box<Ladder>>,
     /// Of its wanted frames.
     done: usize,
 }
 
-impl Leg {
+impl RunState {
     fn new(run: usize) -> Self {
         Self {
             run,
@@ -113,43 +113,45 @@ fn decode_runs(
     let lost = Mutex::new(Vec::new());
     for phase in &phases {
         let (first, later) = phase.runs.split_at(phase.lanes.len());
-        let trades = phase.is_relay() && !stream.is_forward_only();
-        let relay = Relay::new(
-            later.iter().map(|&run| (loads[run].cost, Leg::new(run))),
+        let trades = phase.has_waiting_runs() && !stream.is_forward_only();
+        let queue = RunQueue::new(
+            later
+                .iter()
+                .map(|&run| (loads[run].cost, RunState::new(run))),
             if trades { first.len() } else { 0 },
         );
         let work = |lane: usize| {
-            let (mut held, mut spare) = (Some(Leg::new(first[lane])), None);
-            while let Some(leg) = &mut held {
-                let run = &runs[leg.run];
-                let ladder = match &mut leg.ladder {
+            let (mut held, mut spare) = (Some(RunState::new(first[lane])), None);
+            while let Some(state) = &mut held {
+                let run = &runs[state.run];
+                let ladder = match &mut state.ladder {
                     Some(ladder) => ladder,
                     unbegun => {
                         let mut ladder = spare
                             .take()
                             .unwrap_or_else(|| Box::new(Ladder::new(stream)));
-                        let pruned = lock(&pruned[leg.run]).take();
+                        let pruned = lock(&pruned[state.run]).take();
                         ladder.begin(run.clone(), pruned, phase.lanes[lane], control)?;
                         unbegun.insert(ladder)
                     }
                 };
                 if let Some(share) = ladder.advance(control)? {
-                    relay.trade(share * loads[leg.run].cost, leg);
+                    queue.trade(share * loads[state.run].cost, state);
                     continue;
                 }
-                match ladder.get(run.wanted[leg.done], control) {
+                match ladder.get(run.wanted[state.done], control) {
                     Err(Stop::Lost(frames)) => lock(&lost).extend(frames),
                     shown => accept(shown?)?,
                 }
-                leg.done += 1;
-                if leg.done == run.wanted.len() {
-                    (spare, held) = (leg.ladder.take(), relay.take());
+                state.done += 1;
+                if state.done == run.wanted.len() {
+                    (spare, held) = (state.ladder.take(), queue.take());
                 }
             }
             Ok(())
         };
         run_lanes(phase.lanes.len(), control, waiting, |lane| {
-            work(lane).inspect_err(|_: &Stop| relay.abandon())
+            work(lane).inspect_err(|_: &Stop| queue.abandon())
         })?;
     }
     match std::mem::take(&mut *lock(&lost)) {

@@ -13,13 +13,13 @@ use crate::plan::LEAST_TRADED;
 const LEAD: f64 = 1.25;
 
 /// Each waits with the estimated cost that it has left.
-pub(super) struct Relay<T> {
+pub(super) struct RunQueue<T> {
     waiting: Mutex<VecDeque<(f64, T)>>,
     /// Trading begins when no more than this many wait, since one set aside keeps its decoder.
     most_set_aside: usize,
 }
 
-impl<T> Relay<T> {
+impl<T> RunQueue<T> {
     pub(super) fn new(runs: impl Iterator<Item = (f64, T)>, most_set_aside: usize) -> Self {
         Self {
             waiting: Mutex::new(runs.collect()),
@@ -71,13 +71,13 @@ mod tests {
     /// The ticks and the trades that lanes need, at a picture a tick.
     fn simulate(lengths: &[usize], lanes: usize, most_set_aside: usize) -> (usize, usize) {
         let costed = lengths.iter().map(|&left| (left as f64 * PICTURE, left));
-        let relay = Relay::new(costed, most_set_aside);
+        let queue = RunQueue::new(costed, most_set_aside);
         let (mut held, mut ticks, mut trades) = (vec![None; lanes], 0, 0);
         loop {
             for own in &mut held {
-                *own = own.filter(|&left| left > 0).or_else(|| relay.take());
+                *own = own.filter(|&left| left > 0).or_else(|| queue.take());
                 if let Some(left) = own {
-                    trades += usize::from(relay.trade(*left as f64 * PICTURE, left));
+                    trades += usize::from(queue.trade(*left as f64 * PICTURE, left));
                     *left -= 1;
                 }
             }

@@ -1,4 +1,4 @@
-//! Idle decoders, kept for the whole process within one budget, since opening one and faulting its
+//! IdleDecoder decoders, kept for the whole process within one budget, since opening one and faulting its
 //! pictures in costs as much as several pictures. They have no threads, so they survive a fork.
 
 use std::sync::Arc;
@@ -14,10 +14,10 @@ const BUDGET: usize = 256 << 20;
 const PICTURES_HELD: usize = 10;
 const LEAST_BYTES: usize = 4 << 20;
 
-static SHELF: Pool<Idle> = Pool::new();
+static IDLE: Pool<IdleDecoder> = Pool::new();
 
 /// A decoder that has been reset, and all that it still remembers.
-pub(crate) struct Idle {
+pub(crate) struct IdleDecoder {
     pub setup: Arc<str>,
     pub preamble: Vec<u8>,
     pub picture_bytes: usize,
@@ -38,12 +38,12 @@ pub(crate) fn setup_of(container: &Container) -> Arc<str> {
     format!("{:?}", (owner, stream.codec, stream.extradata(), picture)).into()
 }
 
-pub(crate) fn take(fits: impl Fn(&Idle) -> bool) -> Option<Idle> {
-    SHELF.take(fits)
+pub(crate) fn take(fits: impl Fn(&IdleDecoder) -> bool) -> Option<IdleDecoder> {
+    IDLE.take(fits)
 }
 
-pub(crate) fn put(idle: Idle) {
-    SHELF.put_within(idle, BUDGET, |idle| {
+pub(crate) fn put(idle: IdleDecoder) {
+    IDLE.put_within(idle, BUDGET, |idle| {
         LEAST_BYTES + PICTURES_HELD * idle.picture_bytes
     });
 }

@@ -1,0 +1,94 @@
+//! Whether a file's writer has finished it, as far as its format tells.
+
+use super::Container;
+use super::demux::Demux;
+use crate::control::Control;
+use crate::error::Result;
+
+const SEGMENT_ID: [u8; 4] = [0x18, 0x53, 0x80, 0x67];
+/// Some writers count a header or two too many.
+const SPARE_BYTES: u64 = 32;
+const TRANSPORT_PACKET: usize = 188;
+/// The end of a transport stream that is searched for its last picture's last piece.
+const TAIL_BYTES: u64 = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Finished,
+    /// The header describes more than the file holds.
+    Truncated,
+    /// More may be appended.
+    Open,
+}
+
+impl Container {
+    pub(crate) fn ending(&self, demux: &Demux, control: &Control) -> Result<Ending> {
+        let len = self.bytes.len();
+        let stated = match self.format {
+            // The list of fragments is written last.
+            "mov" if self.is_fragmented => {
+                let tail = self.read_up_to(len.saturating_sub(12), 4, control)?;
+                (tail == b"mfro").then_some(len)
+            }
+            "mov" => {
+                let samples = demux.demuxer.table(self.stream.number);
+                let ends = samples.map(|it| (it.position as u64).saturating_add(it.size.into()));
+                ends.max().map(|end| end.saturating_add(SPARE_BYTES))
+            }
+            "matroska" => segment_end(&self.read_up_to(0, 128, control)?),
+            "avi" => self.riff_end(control)?,
+            _ => None,
+        };
+        Ok(match stated {
+            None => Ending::Open,
+            Some(end) if end > len + SPARE_BYTES => Ending::Truncated,
+            Some(_) => Ending::Finished,
+        })
+    }
+
+    /// Whether a transport stream's last picture, which begins at `position`, surely is whole. A
+    /// picture's last piece is padded, unless it happens to fill its transport packet.
+    pub(crate) fn ends_padded(&self, position: u64, control: &Control) -> Result<bool> {
+        let start = position.max(self.bytes.len().saturating_sub(TAIL_BYTES));
+        let tail = self.read_up_to(start, TAIL_BYTES, control)?;
+        let id = self.stream.id as u16;
+        let is_own = |piece: &&[u8]| {
+            piece[0] == 0x47 && u16::from_be_bytes([piece[1], piece[2]]) & 0x1fff == id
+        };
+        // An adaptation field with a flag set carries a clock or the like, and need not pad.
+        let pads = |piece: &[u8]| piece[3] & 0x20 != 0 && (piece[4] == 0 || piece[5] == 0);
+        let mut pieces = tail.windows(TRANSPORT_PACKET).rev().filter(is_own);
+        Ok(pieces.next().is_some_and(pads))
+    }
+
+    /// A long AVI is a chain of RIFF chunks, each of which gets its size when it is finished.
+    fn riff_end(&self, control: &Control) -> Result<Option<u64>> {
+        let mut end = 0;
+        while let [b'R', b'I', b'F', b'F', a, b, c, d] = self.read_up_to(end, 8, control)?[..] {
+            match u32::from_le_bytes([a, b, c, d]) {
+                0..4 | u32::MAX => return Ok(None),
+                size => end += 8 + u64::from(size).next_multiple_of(2),
+            }
+        }
+        Ok(Some(end))
+    }
+
+    fn read_up_to(&self, offset: u64, len: u64, control: &Control) -> Result<Vec<u8>> {
+        control.check()?;
+        let mut data = vec![0; len.min(self.bytes.len().saturating_sub(offset)) as usize];
+        if !data.is_empty() {
+            self.bytes.read_at(offset, &mut data, control)?;
+        }
+        Ok(data)
+    }
+}
+
+/// `None` while a Matroska segment's size is unknown, which is written as all ones.
+fn segment_end(head: &[u8]) -> Option<u64> {
+    let at = head.windows(4).position(|id| id == SEGMENT_ID)? + 4;
+    let len = Some(head.get(at)?.leading_zeros() as usize + 1).filter(|&len| len <= 8)?;
+    let bytes = head.get(at..at + len)?.iter();
+    let unknown = (1 << (7 * len)) - 1;
+    let size = bytes.fold(0, |sum, &byte| sum << 8 | u64::from(byte)) & unknown;
+    (size != unknown && size > 0).then_some((at + len) as u64 + size)
+}
