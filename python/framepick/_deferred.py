@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +12,21 @@ from torch.overrides import TorchFunctionMode
 
 from ._drop_in import raising
 from .torchcodec.decoders import DecodeError, VideoDecoder
+
+
+class UnsupportedError(Exception):
+    """Says why framepick cannot do a step of the host's."""
+
+
+def reason_of(error: BaseException) -> str:
+    """What went wrong, for a log that tells each reason once. So it leaves out the particulars."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, UnsupportedError):
+            return str(cause)
+        error, cause = cause, cause.__cause__
+    places = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return f"{places[-1] if places else 'a step'} raised {type(error).__name__}"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2.functional import resize
 from transformers.image_utils import PILImageResampling
 
-from ._deferred import Clip, resizes_in
+from ._deferred import Clip, Resize, UnsupportedError, reason_of, resizes_in
+from ._drop_in import Host
 from ._output import Patches, Table, Window
 
 _Options = Mapping[str, Any]
@@ -47,19 +48,34 @@ def has_known_steps(processor: Any) -> bool:
     return model in _KNOWN and all(_home(step).startswith("transformers.") for step in steps)
 
 
+def leaves_in_place(options: _Options, layout: str) -> bool:
+    """Whether `_prepare_input_videos` would take frames for what they are, and keep them here."""
+    on_cpu = options.get("device") in (None, "cpu", torch.device("cpu"))
+    return on_cpu and options.get("input_data_format") in (None, layout)
+
+
 def _home(method: Any) -> str:
     # Not `__module__`, which a wrapper copies from what it wraps.
     return str(getattr(method, "__globals__", {}).get("__name__"))
 
 
-def preprocess(processor: Any, clips: Sequence[Clip], options: _Options) -> Any:
+def preprocess(processor: Any, clips: Sequence[Clip], options: _Options, host: Host) -> Any:
     """What the processor's `_preprocess` makes of these frames."""
-    sizings = _or_none(lambda: [_sizing(processor, clip, options) for clip in clips])
+
+    def attempt(work: Callable[[], _T], steps: str) -> _T | None:
+        # Whatever fails here is left to the host, which raises its own error if the fault is real.
+        try:
+            return work()
+        except Exception as error:
+            host.log_fallback(f"it does the {steps}, since {reason_of(error)}")
+            return None
+
+    sizings = attempt(lambda: [_sizing(processor, c.blank(), options) for c in clips], "resizing")
     if sizings is None:
         return processor._preprocess(videos=[c.read(layout="NCHW") for c in clips], **options)
     rest = {**options, "do_resize": False}
     blanks = [clip.blank(sizing.get("size")) for clip, sizing in zip(clips, sizings, strict=True)]
-    plan = _or_none(lambda: _plan(processor, blanks, rest))
+    plan = attempt(lambda: _plan(processor, blanks, rest), "normalising and packing")
     if plan is None:
         videos = [c.read(layout="NCHW", **s) for c, s in zip(clips, sizings, strict=True)]
         return processor._preprocess(videos=videos, **rest)
@@ -69,34 +85,44 @@ def preprocess(processor: Any, clips: Sequence[Clip], options: _Options) -> Any:
     return result.convert_to_tensors(options.get("return_tensors"))
 
 
-def _or_none(work: Callable[[], _T]) -> _T | None:
-    # Whatever fails here is left to the host, which raises its own error if the fault is real.
-    try:
-        return work()
-    except Exception:
-        return None
+def plan_patches(
+    processor: Any, blank: torch.Tensor, options: _Options
+) -> tuple[Any, dict[str, Any]]:
+    """The processor's result for one video, without memory, and the output options that fill it."""
+    packing = _packing(processor, {**options, "do_resize": False})
+    if "patches" not in packing or options.get("do_center_crop"):
+        raise UnsupportedError("the processor makes no plain patches")
+    data, calls = resizes_in(lambda: processor._preprocess(videos=[blank], **options))
+    return data, {**_as_output(calls, options), **packing}
 
 
-def _sizing(processor: Any, clip: Clip, options: _Options) -> dict[str, Any]:
+def _sizing(processor: Any, blank: torch.Tensor, options: _Options) -> dict[str, Any]:
     """The output options that resize as the processor does."""
-    # The blank would mislead: for a tensor that is not on the CPU, Lanczos becomes bicubic.
-    if options.get("resample") not in _FILTERS:
-        raise NotImplementedError
     untensored = {**options, "return_tensors": None}
-    _, calls = resizes_in(lambda: processor._preprocess(videos=[clip.blank()], **untensored))
+    _, calls = resizes_in(lambda: processor._preprocess(videos=[blank], **untensored))
+    return _as_output(calls, options)
+
+
+def _as_output(calls: Sequence[Resize], options: _Options) -> dict[str, Any]:
+    # A blank misleads here: for a tensor that is not on the CPU, Lanczos becomes bicubic.
+    if options.get("resample") not in _FILTERS:
+        raise UnsupportedError("the filter is neither bilinear nor bicubic")
     if not calls:
         return {}
     first, *others = calls
-    if others or not first.antialias or not _resizes_bytes(first.mode):
-        raise NotImplementedError
+    if others or not first.antialias:
+        raise UnsupportedError("the processor resizes twice, or without antialiasing")
+    if not _resizes_bytes(first.mode):
+        raise UnsupportedError("torchvision resizes in floats on this CPU")
     return {"size": first.size, "interpolation": first.mode, "resampler": "torch"}
 
 
 @cache
 def _resizes_bytes(mode: str) -> bool:
     """Whether torchvision resizes uint8 as it is. On some CPUs it goes through floats."""
-    image = torch.zeros((3, 2, 2), dtype=torch.uint8, device="cpu")
-    _, [call] = resizes_in(lambda: resize(image, [1, 1], InterpolationMode(mode)))
+    # Anything smaller trips an assertion in torch 2.14.
+    image = torch.zeros((3, 4, 4), dtype=torch.uint8, device="cpu")
+    _, [call] = resizes_in(lambda: resize(image, [2, 2], InterpolationMode(mode)))
     return bool(call.dtype == torch.uint8)
 
 
@@ -111,7 +137,7 @@ def _plan(
     data = processor._preprocess(videos=blanks, **{**options, "return_tensors": kind})
     name, pixels = next(iter(data.items()))
     data[name] = places = (
-        list(map(_allocated, pixels)) if isinstance(pixels, list) else _allocated(pixels)
+        list(map(allocated, pixels)) if isinstance(pixels, list) else allocated(pixels)
     )
     if "patches" in packing:
         places = data[name].split(data["video_grid_thw"].prod(dim=1).tolist())
@@ -123,8 +149,8 @@ def _crop(processor: Any, blank: torch.Tensor, options: _Options) -> dict[str, A
     if not options.get("do_center_crop"):
         return {}
     view = processor.center_crop(blank, options["crop_size"])
-    if view._base is not blank or _patches(options):  # It pads, or may ignore the option.
-        raise NotImplementedError
+    if view._base is not blank or _patches(options):
+        raise UnsupportedError("its crop pads the frame, or comes before patches")
     top, left = divmod(view.storage_offset(), blank.shape[-1])
     return {"center_crop": Window(top, left, *view.shape[-2:])}
 
@@ -150,9 +176,14 @@ def _packing(processor: Any, options: _Options) -> dict[str, Any]:
     plain = {**options, "do_center_crop": False, "return_tensors": "pt"}
     theirs = next(iter(processor._preprocess(videos=[frames], **plain).values()))
     if theirs.dtype not in (torch.uint8, torch.float32) or not torch.equal(ours, theirs):
-        raise NotImplementedError
+        raise UnsupportedError("its layout is not one of framepick's")
     packing: dict[str, Any] = {"patches": patches} if patches else {"layout": "NCHW"}
-    return packing if table.dtype == torch.uint8 else packing | {"normalize": Table(table.numpy())}
+    return packing if table.dtype == torch.uint8 else packing | {"normalize": as_table(table)}
+
+
+def as_table(values: torch.Tensor) -> Table:
+    """In tuples, so that it can be compared and hashed."""
+    return Table(tuple(map(tuple, values.tolist())))
 
 
 def _as_patches(frames: torch.Tensor, patches: Patches) -> torch.Tensor:
@@ -164,7 +195,6 @@ def _as_patches(frames: torch.Tensor, patches: Patches) -> torch.Tensor:
     return split.permute(0, 3, 6, 4, 7, 2, 1, 5, 8).reshape(-1, 3 * depth * size * size)
 
 
-def _allocated(blank: torch.Tensor) -> torch.Tensor:
+def allocated(blank: torch.Tensor) -> torch.Tensor:
     # NumPy asks for huge pages, which are filled with far fewer faults than torch's.
-    dtype = np.uint8 if blank.dtype == torch.uint8 else np.float32
-    return torch.from_numpy(np.empty(blank.shape, dtype))
+    return torch.from_numpy(np.empty(blank.shape, f"u{blank.element_size()}")).view(blank.dtype)

@@ -11,9 +11,12 @@ from qwen_vl_utils import vision_process
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms.functional import resize
 
-from ._deferred import Clip, resizes_in
-from ._drop_in import replace_everywhere
+from ._deferred import Clip, reason_of, resizes_in
+from ._drop_in import Host, replace_everywhere
 from ._errors import LimitError
+from ._operator import operator_limits, operator_settings
+from ._output import Table
+from ._slack import moved
 from .torchcodec import VideoDecoder
 
 __all__ = ["register"]
@@ -22,15 +25,29 @@ _NAME = "framepick"
 _ANSWER = "_framepick_answer"
 _host_fetch = vision_process.fetch_video
 _Element = dict[str, Any]
+_HOST = Host("qwen-vl-utils")
+_AS_FLOATS = Table(np.tile(np.arange(256), (3, 1)))
+_fused = False
 
 
-def register() -> None:
-    """Make `process_vision_info` and `fetch_video` decode with framepick."""
+def register(*, fused: bool = False) -> None:
+    """Make `process_vision_info` and `fetch_video` decode with framepick.
+
+    Args:
+        fused: Also resize in the pass that decodes, which is much faster. It resizes bytes where
+            the library resizes floats, so values can differ slightly from the library's.
+    """
+    global _fused
+    # A mistyped variable should be reported at the start, not with each video.
+    operator_limits()
+    operator_settings()
+    _fused = fused
     vision_process.VIDEO_READER_BACKENDS[_NAME] = _read_video
     # The library reads its environment variable once, on import, and then caches its choice.
     vision_process.FORCE_QWENVL_VIDEO_READER = _NAME
     vision_process.get_video_reader_backend.cache_clear()
     replace_everywhere("fetch_video", _host_fetch, _fetch_video)
+    _HOST.log_on()
 
 
 def _read_video(element: _Element) -> Any:
@@ -49,6 +66,7 @@ def _choose(element: _Element) -> tuple[Clip, dict[str, Any], float]:
     count = vision_process.smart_nframes(element, total_frames=span, video_fps=fps)
     # The library's readers each spread the frames themselves, in torch's float32.
     indices = torch.linspace(first, last, count).round().long().tolist()
+    indices = moved(decoder._video, indices, operator_settings().slack)
     metadata = {
         "fps": fps,
         "frames_indices": indices,
@@ -62,19 +80,20 @@ def _choose(element: _Element) -> tuple[Clip, dict[str, Any], float]:
 def _fetch_video(ele: _Element, *args: Any, **kwargs: Any) -> Any:
     if isinstance(ele["video"], str) and vision_process.get_video_reader_backend() == _NAME:
         try:
-            return _fetch_frame_by_frame(ele, *args, **kwargs)
+            return _fetch_resized(ele, *args, **kwargs)
         except Exception as error:
             # The library answers any failure by trying another decoder, which has no limits.
             if isinstance(error.__cause__, (LimitError, TimeoutError)):
                 raise
+            _HOST.log_fallback(reason_of(error))
     return _host_fetch(ele, *args, **kwargs)
 
 
-def _fetch_frame_by_frame(element: _Element, *args: Any, **kwargs: Any) -> Any:
+def _fetch_resized(element: _Element, *args: Any, **kwargs: Any) -> Any:
     """Resizes each frame as it is decoded, so that only one at a time exists at full size.
 
     The library resizes in floats, where the last bit depends on how torch was compiled, so no
-    other code can be sure to round alike.
+    other code can be sure to round alike. That is why the fused way must be asked for.
     """
     clip, *facts = _choose(element)
     blanked = {**element, _ANSWER: (clip.blank(), *facts)}
@@ -82,6 +101,9 @@ def _fetch_frame_by_frame(element: _Element, *args: Any, **kwargs: Any) -> Any:
     size, mode, antialias = clip.size, "bicubic", True
     if calls:
         [(_, size, mode, antialias)] = calls
+    if _fused:
+        resizing = {"size": size, "interpolation": mode, "resampler": "torch"} if calls else {}
+        return _with_frames(result, clip.read(**resizing, normalize=_AS_FLOATS).movedim(-1, -3))
     video = torch.from_numpy(np.empty((len(clip.indices), *size, 3), np.float32)).movedim(-1, -3)
     for place, frame in zip(video, clip.each(video.nbytes), strict=True):
         place[None] = resize(frame[None], list(size), InterpolationMode(mode), antialias=antialias)

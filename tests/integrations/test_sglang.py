@@ -12,11 +12,21 @@ from sglang.srt.plugins.hook_registry import HookRegistry
 from sglang.srt.utils import video_decoder
 from sglang.srt.utils.video_decoder import VideoDecoderWrapper
 
+from corpus import oracle
+
 
 @pytest.fixture
 def start_sglang(monkeypatch):
     """Loads plugins as a starting server does, with the variable of the manual's command."""
-    monkeypatch.setattr(VideoDecoderWrapper, "__init__", VideoDecoderWrapper.__init__)
+    hooked = {
+        VideoDecoderWrapper: ("__init__", "get_frames_at", "get_frames_as_tensor"),
+        qwen_vl_media_processing: (
+            *("_decode_frames", "preprocess_video_sync", "preprocess_qwen3_vl_video_sync"),
+        ),
+    }
+    for owner, names in hooked.items():
+        for name in names:
+            monkeypatch.setattr(owner, name, getattr(owner, name))
     [command] = manual.blocks("SGLang", "sh")
     variable, chosen = shlex.split(command)[0].split("=")
 
@@ -86,3 +96,42 @@ def test_limits_and_bad_files_are_refused_as_sglang_refuses(start_sglang, monkey
     monkeypatch.setenv("FRAMEPICK_MAX_FRAMES", "359")
     with pytest.raises(ValueError, match="max_frames"):
         media_io.load_video(str(talk))
+
+
+@pytest.mark.parametrize("name", ["preprocess_qwen3_vl_video_sync", "preprocess_video_sync"])
+def test_slack_moves_qwens_frames_and_the_metadata_names_them(
+    start_sglang, monkeypatch, corpus, name, logged
+):
+    def preprocess():
+        video = media_io.load_video(str(corpus("plain_h264.mp4")), use_gpu=False)
+        size = {"resized_height": 120, "resized_width": 160, "nframes": 6}
+        return getattr(qwen_vl_media_processing, name)(video, 40, size)
+
+    _, exact = preprocess()
+    monkeypatch.setenv("FRAMEPICK_SLACK", "0.25")
+    start_sglang()
+    frames, moved = preprocess()
+    assert type(moved["frames_indices"]) is type(exact["frames_indices"])
+    assert 0 < np.abs(np.subtract(moved["frames_indices"], exact["frames_indices"])).max() <= 6
+    numbers = [oracle.bar_number(frame.numpy()) for frame in frames.movedim(1, -1)]
+    assert numbers == list(moved["frames_indices"])
+    assert not [message for message in logged if "leaves this" in message]
+
+
+def test_slack_that_cannot_be_applied_is_logged(start_sglang, monkeypatch, corpus, logged):
+    monkeypatch.setenv("FRAMEPICK_SLACK", "0.25")
+    start_sglang()
+    frames = media_io.load_video(str(corpus("plain_h264.mp4"))).get_frames_at([23, 43])
+    assert list(map(oracle.bar_number, frames)) == [23, 43]
+    assert [message for message in logged if "SGLang" in message] == [
+        "framepick is reading videos for SGLang.",
+        "framepick leaves this to SGLang: FRAMEPICK_SLACK moves only the frames of Qwen models.",
+    ]
+
+
+def test_hdr_keeps_its_signal_unless_the_operator_says_otherwise(start_sglang, monkeypatch, hlg):
+    theirs = media_io.load_video(str(hlg), use_gpu=False)[0]
+    start_sglang()
+    assert np.array_equal(media_io.load_video(str(hlg))[0], theirs)
+    monkeypatch.setenv("FRAMEPICK_TONE_MAP", "1")
+    assert not np.array_equal(media_io.load_video(str(hlg))[0], theirs)

@@ -58,7 +58,8 @@ def reads(monkeypatch):
     calls, frames = [], framepick.Video.frames
 
     def spy(video, indices, **output):
-        calls.append(set(output))
+        if len(indices):
+            calls.append(set(output))
         return frames(video, indices, **output)
 
     monkeypatch.setattr(framepick.Video, "frames", spy)
@@ -93,8 +94,46 @@ def odd(encode):
 
 
 @pytest.mark.parametrize("model", WAYS)
-def test_each_processor_gives_the_same_by_its_way(compare, odd, model):
+def test_each_processor_gives_the_same_by_its_way(compare, odd, model, logged):
     assert compare(processor_of(model), [odd], do_sample_frames=False) == [WAYS[model]]
+    fallbacks = [message for message in logged if "leaves this to transformers" in message]
+    assert len(fallbacks) == (WAYS[model] in (RESIZED_ONLY, FULL_SIZE))
+
+
+def test_a_step_that_fails_is_logged_once(compare, odd, monkeypatch, logged):
+    def probe(mode):
+        raise AssertionError
+
+    monkeypatch.setattr(_processor_steps, "_resizes_bytes", probe)
+    assert compare(processor_of("Qwen3VL"), [odd]) == [FULL_SIZE]
+    processor_of("Qwen3VL")(str(odd))
+    assert [message for message in logged if "transformers" in message] == [
+        "framepick is reading videos for transformers.",
+        "framepick leaves this to transformers: it does the resizing, since probe raised "
+        "AssertionError.",
+    ]
+
+
+def test_hdr_keeps_its_signal_unless_the_operator_says_otherwise(compare, hlg, monkeypatch):
+    processor = processor_of("Qwen3VL")
+    assert compare(processor, [hlg], do_sample_frames=False) == [PATCHES]
+    monkeypatch.setenv("FRAMEPICK_TONE_MAP", "1")
+    with framepick.open(hlg) as video:
+        mapped = video.frames(range(len(video)), tone_map=True).data
+    ours, theirs = (processor(each, do_sample_frames=False) for each in (str(hlg), mapped))
+    assert_identical(ours, theirs)
+
+
+def test_slack_moves_frames_and_the_metadata_names_them(compare, talk, monkeypatch):
+    framepick.transformers.register()
+    processor = processor_of("Qwen3VL")
+    [exact] = processor(str(talk), return_metadata=True, **SAMPLED)["video_metadata"]
+    monkeypatch.setenv("FRAMEPICK_SLACK", "0.5")
+    ours = processor(str(talk), return_metadata=True, **SAMPLED)
+    [moved] = ours.pop("video_metadata")
+    assert 0 < np.abs(np.subtract(moved.frames_indices, exact.frames_indices)).max() <= 15
+    with framepick.open(talk) as video:
+        assert_identical(ours, processor(video[moved.frames_indices], do_sample_frames=False))
 
 
 def test_every_known_kind_of_processor_is_tested():

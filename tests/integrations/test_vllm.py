@@ -1,11 +1,12 @@
 """The vLLM plugin, loaded by vLLM through its entry point and called by vLLM's own connector."""
 
+import asyncio
 import base64
 import json
 import os
 import shlex
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import manual
 import numpy as np
@@ -78,7 +79,8 @@ def test_the_entry_point_adds_a_twin_of_every_cpu_loader_and_changes_nothing_els
     assert set(loaders) == {*TWINS, "pynvvideocodec"}
     start_vllm()
     start_vllm()
-    assert set(REGISTRY.name2class) == {*loaders, *TWINS.values(), "framepick_keyframes"}
+    extras = {"framepick_keyframes", "framepick_uniform"}
+    assert set(REGISTRY.name2class) == {*loaders, *TWINS.values(), *extras}
     assert loaders.items() <= REGISTRY.name2class.items()
     assert REGISTRY.processor2backend == bindings
 
@@ -198,16 +200,16 @@ def test_the_pixel_limit_holds_for_a_picture_that_grows(load, corpus, monkeypatc
         load(corpus("h264_resize.ts"))
 
 
-def test_the_request_budget_is_charged_once_and_before_decoding(load, talk, monkeypatch):
+def test_the_request_budget_is_charged_once_and_before_decoding(load, talk, opened, monkeypatch):
     eight_frames = 8 * 180 * 320 * 3
     monkeypatch.setenv("VLLM_MAX_MEDIA_REQUEST_DECODE_BYTES", str(eight_frames))
     budget = MediaDecodedBudget()
     load(talk, num_frames=8, budget=budget)
     assert budget.used == eight_frames
 
-    monkeypatch.setattr(framepick.Video, "frames", None)
     with pytest.raises(ValueError, match="VLLM_MAX_MEDIA_REQUEST_DECODE_BYTES"):
         load(talk, num_frames=9, budget=MediaDecodedBudget())
+    assert len(opened) == 1
 
 
 @pytest.mark.parametrize(
@@ -270,3 +272,95 @@ def test_the_manuals_option_selects_keyframes(start_vllm, talk):
     start_vllm(**environment)
     _, metadata = fetch(talk, "Qwen3VLVideoProcessor", **options)
     assert metadata["frames_indices"] == [0, 90, 180, 270]
+
+
+def test_framepick_as_an_option_means_what_the_variable_means(start_vllm, corpus):
+    path = corpus("plain_h264.mp4")
+    start_vllm()
+    for processor in [None, *REGISTRY.processor2backend]:
+        assert_same(fetch(path, processor, video_backend="framepick"), fetch(path, processor))
+    uniform = fetch(path, "Qwen3VLVideoProcessor", video_backend="framepick_uniform")
+    assert_same(uniform, fetch(path))
+
+
+def test_a_clip_with_one_keyframe_gives_it_twice(load, encode):
+    frames, metadata = load(encode("one_keyframe.mp4", f"{H264} -g 999"), "framepick_keyframes")
+    assert numbers(frames) == metadata["frames_indices"] == [0, 0]
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """Each video that a loader decodes, with its threads and the pictures that it took."""
+    videos, frames = [], framepick.Video.frames
+
+    def spy(video, indices, **output):
+        batch = frames(video, indices, **output)
+        if len(indices):
+            videos.append((video.threads, batch.stats.pictures_decoded))
+        return batch
+
+    monkeypatch.setattr(framepick.Video, "frames", spy)
+    return videos
+
+
+@pytest.mark.parametrize("loader", ["framepick_qwen3_vl", "framepick_uniform"])
+def test_slack_takes_cheaper_frames_and_names_them(load, corpus, opened, monkeypatch, loader):
+    path = corpus("plain_h264.mp4")
+    _, exact = load(path, loader, num_frames=8)
+    frames, moved = load(path, loader, num_frames=8, slack=0.25)
+    assert numbers(frames) == moved["frames_indices"] == sorted(set(moved["frames_indices"]))
+    assert 0 < np.abs(np.subtract(moved["frames_indices"], exact["frames_indices"])).max() <= 6
+    assert opened[1][1] < opened[0][1]
+    monkeypatch.setenv("FRAMEPICK_SLACK", "0.25")
+    assert load(path, loader, num_frames=8)[1] == moved
+    assert load(path, loader, num_frames=8, slack=0)[1] == exact
+
+
+@pytest.mark.parametrize("loader", ["framepick", "framepick_molmo2"])
+def test_threads_are_capped(load, corpus, opened, monkeypatch, loader):
+    load(corpus("plain_h264.mp4"), loader, threads=1)
+    monkeypatch.setenv("FRAMEPICK_THREADS", "1")
+    load(corpus("plain_h264.mp4"), loader)
+    assert [threads for threads, _ in opened] == [1, 1]
+    with pytest.raises(ValueError, match="threads cannot be 'all'"):
+        load(corpus("plain_h264.mp4"), loader, threads="all")
+
+
+def test_hdr_becomes_sdr_as_with_the_default_decoder(load, hlg, monkeypatch):
+    with framepick.open(hlg) as video:
+        mapped, signal = (video.frames([0], tone_map=choice).data for choice in (True, False))
+    assert np.array_equal(load(hlg, num_frames=1)[0], mapped)
+    assert np.array_equal(load(hlg, num_frames=1, tone_map=False)[0], signal)
+    theirs = load(hlg, "opencv", num_frames=1)[0].astype(int)
+    assert np.abs(theirs - mapped).mean() < 4 < 12 < np.abs(theirs - signal).mean()
+    monkeypatch.setenv("FRAMEPICK_TONE_MAP", "0")
+    assert np.array_equal(load(hlg, num_frames=1)[0], signal)
+
+
+def test_a_hang_up_stops_any_loader(start_vllm, talk, monkeypatch):
+    start_vllm(VLLM_VIDEO_LOADER_BACKEND="framepick")
+    began, ended, frames = threading.Event(), Future(), framepick.Video.frames
+
+    def slow(video, indices, cancel=None, **output):
+        if len(indices):
+            began.set()
+            ended.set_result(cancel.wait(60))
+        return frames(video, indices, cancel=cancel, **output)
+
+    async def hang_up():
+        url = "data:video/mp4;base64," + base64.b64encode(talk.read_bytes()).decode()
+        request = asyncio.create_task(MediaConnector().fetch_video_async(url))
+        await asyncio.to_thread(began.wait, 60)
+        request.cancel()
+
+    monkeypatch.setattr(framepick.Video, "frames", slow)
+    asyncio.run(hang_up())
+    assert ended.result(60)
+
+
+def test_it_says_once_that_it_is_on_and_why_it_is_not(start_vllm, talk, logged):
+    start_vllm(VLLM_VIDEO_LOADER_BACKEND="framepick")
+    for options in [{}, {"video_backend": "opencv"}, {"backend": "torchcodec"}] * 2:
+        fetch(talk, num_frames=2, **options)
+    for phrase in ("is reading videos for vLLM", "the loader VideoBackend", "asks for torchcodec"):
+        assert sum(phrase in message for message in logged) == 1
