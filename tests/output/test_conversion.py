@@ -166,7 +166,7 @@ def test_grey_values_are_kept(tmp_path, pixel_format, dtype, bits):
     np.testing.assert_array_equal(first(path, format="gray"), np.round(wide / 257))
 
 
-def test_grey_tagged_as_limited_is_kept_too(corpus):
+def test_grey_from_hevc_keeps_its_values(corpus):
     with framepick.open(corpus("hevc_gray12.mp4")) as video:
         frame = video.frames([5], format="gray", dtype="uint16").data[0, ..., 0]
         np.testing.assert_array_equal(frame >> 4, video.planes(5)[0])

@@ -45,10 +45,10 @@ def hdr(encode, sdr):
 @pytest.mark.parametrize("tags", [{}, {"r": "pc"}, {"p": "smpte432"}, {"pixels": "yuv444p12le"}])
 def test_sdr_comes_back_but_for_its_highlights(sdr, hdr, kind, tags):
     original, path = first(sdr), hdr(kind, **tags)
-    mapped = first(path, tone_map=True)
+    mapped = first(path)
     below_the_knee = original.max(2) < 170
     assert decibels(mapped[below_the_knee], original[below_the_knee]) >= 42
-    assert decibels(mapped, original) >= 30 > decibels(first(path), original)
+    assert decibels(mapped, original) >= 30 > decibels(first(path, tone_map=False), original)
     assert framepick.open(path).metadata.hdr == kind
 
 
@@ -128,7 +128,7 @@ def test_the_other_options_follow_tone_mapping(hdr, pixels):
     )
 
 
-@pytest.mark.parametrize("output", [{}, {"dtype": "uint16"}, {"tone_map": True}])
+@pytest.mark.parametrize("output", [{}, {"dtype": "uint16"}, {"tone_map": False}])
 def test_a_phone_held_upright(hdr, output):
     form = {"pixels": "yuv420p10le", "name": "phone.mp4"}
     turned = first(hdr("HLG", X265, display_matrix(0, 1, -1, 0), **form), **output)
@@ -138,7 +138,55 @@ def test_a_phone_held_upright(hdr, output):
 @pytest.mark.parametrize("name", ["plain_h264.mp4", "h264_10bit.mkv"])
 def test_sdr_is_untouched(corpus, name):
     assert framepick.open(corpus(name)).metadata.hdr is None
-    np.testing.assert_array_equal(first(corpus(name), tone_map=True), first(corpus(name)))
+    np.testing.assert_array_equal(first(corpus(name), tone_map=False), first(corpus(name)))
+
+
+def test_every_way_of_reading_maps_unless_told_not_to(hdr):
+    video = framepick.open(hdr("HLG", X265, pixels="yuv420p10le", name="phone.mp4"))
+    mapped, signal = (video.frames([0], tone_map=choice).data[0] for choice in (True, False))
+    assert decibels(mapped, signal) < 30
+    joined = framepick.concat([hdr("HLG", X265, pixels="yuv420p10le", name="phone.mp4")] * 2)
+    for frame in (
+        video[0],
+        video[:1][0],
+        next(iter(video)),
+        video.frame(0).data[0],
+        video.frames([0]).data[0],
+        video.clips([0], 2).data[0, 0],
+        video.serial([0]).data[0],
+        joined[4],
+    ):
+        np.testing.assert_array_equal(frame, mapped)
+    np.testing.assert_array_equal(video.with_output(tone_map=False)[0], signal)
+    np.testing.assert_array_equal(video.frame(0, format="raw").data[0, ..., 0], video.planes(0)[0])
+
+
+@pytest.mark.parametrize(
+    "pixel_format",
+    [
+        "yuv420p10le",
+        "yuv440p12le",
+        "yuv444p16le",
+        "yuva420p10le",
+        "yuv411p",
+        "gray10le",
+        "gray",
+        "gbrp10le",
+        "rgba64le",
+    ],
+)
+def test_every_pixel_format_is_mapped_for_every_format_and_type(encode, pixel_format):
+    grey = f"-f lavfi -i color=0x909090:s=32x32:d=0.04,format=rgb48le,format={pixel_format}"
+    path = encode("grey.mkv", "-c:v ffv1 -color_trc arib-std-b67", src=grey)
+    signal = first(path, tone_map=False, dtype="float32")[8, 8, 1]
+    expected = by_bt2390(hlg_light(signal.astype(float)), 1000) / 255
+    assert abs(expected - signal) > 0.05
+    for dtype, white in [("uint8", 255), ("uint16", 65535), ("float32", 1), ("float16", 1)]:
+        for channels in ("rgb", "bgr", "rgba", "gray"):
+            for shaping in ({}, {"size": 8}, {"size": 8, "resampler": "torch"}):
+                pixel = first(path, dtype=dtype, format=channels, **shaping)[4, 4] / white
+                np.testing.assert_allclose(pixel[:3], expected, atol=0.012)
+                assert (pixel[3:] > 0.995).all()
 
 
 def test_previews_are_tone_mapped(sdr, hdr):

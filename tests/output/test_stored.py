@@ -10,7 +10,7 @@ import pytest
 
 import framepick
 from corpus.builders import ffmpeg, source
-from corpus.patches import box, display_matrix, edit_box
+from corpus.patches import clean_aperture, display_matrix, edit_box
 from output.test_conversion import RAW, RIGHT_ANGLES, first, noisy, write_raw
 
 X264 = "-c:v libx264"
@@ -62,7 +62,7 @@ def test_y16_in_avi(tmp_path):
 
 @pytest.mark.parametrize(
     "output",
-    [{"dtype": "float32"}, {"dtype": "uint8"}, {"tone_map": True}, {"resampler": "torch"}, {}],
+    [{"dtype": "float32"}, {"dtype": "uint8"}, {"resampler": "torch"}, {}],
 )
 def test_raw_refuses_what_is_no_stored_count(encode, output):
     path = encode("raw.nut", RAW, src=noisy((150, 66), "rgb24"))
@@ -95,13 +95,6 @@ def test_the_pixel_aspect_turns_with_the_picture_and_is_applied_on_request(encod
         np.testing.assert_array_equal(pickle.loads(pickle.dumps(video))[0], video[0])
 
 
-def clean_aperture(width, height, across, down):
-    clap = box(b"clap", struct.pack(">8i", width, 1, height, 1, across, 2, down, 2))
-    return edit_box(
-        "moov/trak/mdia/minf/stbl/stsd", lambda body: body[:8] + box(body[12:16], body[16:] + clap)
-    )
-
-
 def displayed(source, **output):
     with framepick.open(source, geometry="display") as video:
         return video.frames([0], **output).data[0]
@@ -116,9 +109,53 @@ def test_an_mp4s_clean_aperture_is_cut_before_turning(encode, tmp_path, matrix):
     facts = framepick.open(path).metadata
     cut = first(upright)[30:110, 23:124]
     expected = np.rot90(cut[::-1] if facts.mirrored else cut, facts.rotation // 90)
-    assert facts.width * facts.height == 160 * 120
+    assert (facts.height, facts.width) == expected.shape[:2]
+    assert framepick.open(path, geometry="stored")[0].size == 160 * 120 * 3
+    np.testing.assert_array_equal(first(path), expected)
     np.testing.assert_array_equal(displayed(path), expected)
     np.testing.assert_array_equal(displayed(path, crop=(1, 2, 30, 40)), expected[1:31, 2:42])
+
+
+def test_the_crop_holds_with_a_saved_index_a_pickle_and_a_size(encode, tmp_path):
+    path = encode("clap.mp4", X264, clean_aperture(120, 80, 0, 0), src=source(2))
+    expected = framepick.open(path, geometry="stored")[0][20:100, 20:140]
+    for _ in range(2):
+        video = framepick.open(path, index=tmp_path / "a.fpidx")
+        np.testing.assert_array_equal(video[0], expected)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(video))[0], expected)
+    assert video.frames([0], size=40).data.shape == (1, 40, 60, 3)
+    assert video.planes(0)[0].shape == (120, 160)
+
+
+def test_a_track_that_is_shown_at_the_size_of_its_crop_has_square_pixels(encode):
+    shown = edit_box(
+        "moov/trak/tkhd", lambda body: body[:76] + struct.pack(">2I", 80 << 16, 120 << 16)
+    )
+    path = encode(
+        "clap.mp4", X264, clean_aperture(80, 120, 0, 0), shown, src=source(2, then="setsar=0")
+    )
+    assert framepick.open(path).metadata.pixel_aspect == (1, 1)
+    assert first(path, size=40).shape == (60, 40, 3)
+
+
+def test_a_crop_that_the_codec_has_made_is_not_made_again(encode):
+    coded = edit_box(
+        "moov/trak/mdia/minf/stbl/stsd", lambda body: body[:42] + struct.pack(">H", 128) + body[44:]
+    )
+    path = encode("clap.mp4", X264, coded, clean_aperture(160, 120, 0, -8), src=source(2))
+    assert first(path).shape == (120, 160, 3)
+
+
+@pytest.mark.parametrize("name", ["wide.mp4", "wide.mkv", "wide.ts"])
+def test_a_size_that_framepick_shapes_keeps_the_displayed_proportions(encode, name):
+    path = encode(name, X264, src=source(2, then="setsar=3/2"))
+    assert first(path).shape == (120, 160, 3)
+    for resampler in ("fast", "torch", "pillow"):
+        assert first(path, size=30, resampler=resampler).shape == (30, 60, 3)
+    assert first(path, size=framepick.Fit(30 * 60)).shape == (30, 60, 3)
+    assert first(path, size=30, crop=(0, 0, 120, 80)).shape == (30, 30, 3)
+    assert first(path, size=(30, 30)).shape == (30, 30, 3)
+    assert framepick.open(path, geometry="stored").frame(0, size=30).data.shape == (1, 30, 40, 3)
 
 
 @pytest.mark.parametrize("clap", [(200, 80, 0, 0), (100, 80, 99, 0), (0, 0, 0, 0), (-5, 80, 0, 0)])
@@ -161,7 +198,9 @@ def cropped_matroska(luma, display, tracks_last):
 def test_matroskas_crop_is_cut(display, width, tracks_last):
     luma = counts(8).astype("u1")
     data = cropped_matroska(luma, display, tracks_last)
-    assert first(data).shape == (20, 34, 3)
+    assert framepick.open(data, geometry="stored")[0].shape == (20, 34, 3)
+    np.testing.assert_array_equal(first(data, format="raw")[..., 0], luma[2:12, 4:28])
+    assert framepick.open(data).metadata.pixel_aspect == (width // 24, 1)
     shown = displayed(data, format="raw", interpolation="nearest")[..., 0]
     np.testing.assert_array_equal(shown, luma[2:12, 4:28].repeat(width // 24, axis=1))
 

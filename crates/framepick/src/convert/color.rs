@@ -2,57 +2,12 @@
 
 use std::ops::Range;
 
-use framepick_ffmpeg::SampleModel;
-
 use super::deep::DeepYuv;
 use super::kernels::{self, RgbRow, vectorized};
+use super::matrix::Matrix;
 use super::plane::Plane;
-use super::sample::Sample;
+use super::sample::{Sample, each_sample};
 use super::tone::{Signal, ToneMap};
-
-/// YUV to RGB, in 8192ths. All is rounded as libswscale rounds it, so that its bytes can be matched.
-#[derive(Clone, Copy)]
-pub(super) struct Matrix {
-    pub(super) black: i16,
-    pub(super) luma: i16,
-    pub(super) v_in_red: i16,
-    pub(super) u_in_green: i16,
-    pub(super) v_in_green: i16,
-    pub(super) u_in_blue: i16,
-}
-
-impl Matrix {
-    pub(super) fn new(model: &SampleModel) -> Self {
-        let shorten = |fixed: i32| ((fixed + 4) >> 3) as i16;
-        let [v_in_red, u_in_blue, u_in_green, v_in_green] = chroma_gains(model).map(shorten);
-        let (black, span) = if model.full_range {
-            (0, 255)
-        } else {
-            (16, 219)
-        };
-        Self {
-            black,
-            luma: shorten((255 << 16) / span),
-            v_in_red,
-            u_in_green,
-            v_in_green,
-            u_in_blue,
-        }
-    }
-}
-
-/// V in red, U in blue, U in green and V in green, in 65536ths, for the picture's range.
-pub(super) fn chroma_gains(model: &SampleModel) -> [i32; 4] {
-    let [v_in_red, u_in_blue, u_in_green, v_in_green] = model.matrix;
-    let gains = [v_in_red, u_in_blue, -u_in_green, -v_in_green];
-    gains.map(|gain| {
-        if model.full_range {
-            gain * 224 / 255
-        } else {
-            gain
-        }
-    })
-}
 
 /// What the planes hold, and what to make of them.
 #[derive(Clone, Copy)]
@@ -166,13 +121,6 @@ pub(super) fn rows_of<'a, T: Sample>(
     columns: &Range<usize>,
 ) -> [&'a [T]; 3] {
     [0, 1, 2].map(|n| planes.get(n).map_or(&[][..], |plane| plane.row(y, columns)))
-}
-
-#[inline(always)]
-pub(super) fn each_sample<T: Copy, U>(from: &[T], into: &mut [U], convert: impl Fn(T) -> U) {
-    for (into, &from) in into.iter_mut().zip(from) {
-        *into = convert(from);
-    }
 }
 
 #[inline(always)]

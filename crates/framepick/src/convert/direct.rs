@@ -2,15 +2,18 @@
 
 use framepick_ffmpeg::{Components, Picture, SampleModel};
 
-use super::color::{Color, Matrix, each_sample};
+use super::color::Color;
 use super::deep::DeepYuv;
+use super::failure::Failure;
+use super::job::Job;
 use super::kernels::vectorized;
+use super::matrix::Matrix;
 use super::places::Place;
 use super::plane::{Plane, Scratch};
 use super::render::{Image, Renderer};
-use super::sample::Sample;
+use super::sample::{Sample, each_sample};
 use super::tone::Signal;
-use super::{Failure, Format, Job};
+use crate::request::Format;
 
 #[derive(Default)]
 pub(super) struct Direct {
@@ -132,14 +135,14 @@ fn image<'a, T: Sample>(job: &Job<'a>) -> Option<Image<'a, T>> {
         )
     } else if is_yuv && format != Format::Gray {
         (3, yuv_color(picture, model))
-    } else if is_yuv && !model.full_range {
+    } else if !model.full_range {
         (1, Color::LimitedLuma(model.depth))
     } else if T::IS_BYTE {
         (1, Color::Ready)
     } else {
         (1, Color::DeepGray(model.depth))
     };
-    let wants_alpha = format == Format::Rgba && model.has_alpha;
+    let wants_alpha = job.wants_alpha();
     // Alpha passes through untouched, so it must fill its type already.
     if wants_alpha && !T::IS_BYTE {
         return None;

@@ -5,10 +5,10 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::kernels;
 use super::places::Place;
 use super::plane::Scratch;
+use super::recipe::Recipe;
 use super::sample::Sample;
 use super::values::Values;
-use super::{Dtype, Patches, Recipe};
-use crate::request::Layout;
+use crate::request::{Dtype, Layout, Patches};
 
 /// Takes a frame's rows from the top down.
 pub(super) struct Packer<'a, 'p> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::Recipe;
+use super::recipe::Recipe;
 use crate::control::lock;
 use crate::error::{Error, ErrorKind};
 use crate::request::Layout;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use framepick_ffmpeg::Rows;
 
-use super::Failure;
+use super::failure::Failure;
 use super::sample::Sample;
 
 /// The bytes in a cache line.

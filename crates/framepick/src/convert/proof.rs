@@ -4,8 +4,12 @@ use framepick_ffmpeg::{Packing, SampleModel, Scaler};
 
 use super::deep::DeepYuv;
 use super::direct::{Direct, takes_shortcut};
+use super::geometry::Geometry;
+use super::job::Job;
+use super::kernels;
+use super::recipe::Recipe;
 use super::render::Renderer;
-use super::{Dtype, Geometry, Job, Output, Recipe, kernels};
+use crate::request::{Dtype, Output};
 
 /// libswscale chooses its code by these.
 #[derive(PartialEq)]

@@ -3,11 +3,12 @@
 use framepick_ffmpeg::Components;
 
 use super::color::Color;
+use super::failure::Failure;
+use super::job::Job;
 use super::places::Place;
 use super::plane::{Plane, Scratch};
 use super::render::{Image, Renderer};
-use super::sample::Sample;
-use super::{Failure, Job};
+use super::sample::{Sample, each_sample};
 
 pub(super) fn render<T: Sample>(
     job: &Job,
@@ -42,7 +43,7 @@ fn copied<'a, T: Sample>(job: &Job, scratch: &'a mut Scratch) -> Result<&'a [T],
     if plane.bytes_per_sample == size_of::<T>() {
         bytemuck::cast_slice_mut(samples).copy_from_slice(&plane.data);
     } else {
-        super::color::each_sample(&plane.data, samples, |byte| T::wrap(byte.into()));
+        each_sample(&plane.data, samples, |byte| T::wrap(byte.into()));
     }
     Ok(samples)
 }

@@ -1,10 +1,10 @@
 //! Output options checked against a stream, and restated in its stored coordinates.
 
-use std::ops::Range;
-
-use super::exact::Filter;
+use super::axis::Axis;
+use super::filter::Filter;
+use super::geometry::{Geometry, Orientation};
+use super::size;
 use super::values::Values;
-use super::{Geometry, Orientation, size};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{
     Crop, Dtype, Format, Interpolation, Layout, Normalize, Output, Patches, Resampler, Size,
@@ -14,63 +14,6 @@ use crate::request::{
 const MAX_SIDE: usize = 1 << 20;
 /// Bounds the rows that are held between another library's two passes.
 const MOST_HELD_PIXELS: usize = 1 << 26;
-
-/// What happens along one axis of a picture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Axis {
-    /// The length of the axis in the stream's own size.
-    pub(super) whole: usize,
-    /// The crop: `kept` pixels from `start`.
-    pub(super) start: usize,
-    pub(super) kept: usize,
-    /// The length that the crop is resized to.
-    pub(super) resized: usize,
-    /// What is made of that: `output` pixels after `skipped` ones.
-    pub(super) skipped: usize,
-    pub(super) output: usize,
-}
-
-impl Axis {
-    pub(super) fn cropped(whole: usize, kept: Range<usize>) -> Self {
-        Self {
-            whole,
-            start: kept.start,
-            kept: kept.len(),
-            resized: kept.len(),
-            skipped: 0,
-            output: kept.len(),
-        }
-    }
-
-    /// Resizes the crop and keeps a part of the result.
-    pub(super) fn resized(self, resized: usize, part: Range<usize>) -> Self {
-        if resized == self.kept {
-            return self.part(part);
-        }
-        Self {
-            resized,
-            skipped: part.start,
-            output: part.len(),
-            ..self
-        }
-    }
-
-    /// A part of the crop.
-    fn part(self, part: Range<usize>) -> Self {
-        Self::cropped(self.whole, self.start + part.start..self.start + part.end)
-    }
-
-    fn reversed_if(self, reverses: bool) -> Self {
-        if !reverses {
-            return self;
-        }
-        Self {
-            start: self.whole - self.start - self.kept,
-            skipped: self.resized - self.skipped - self.output,
-            ..self
-        }
-    }
-}
 
 /// The ways from a picture to rows of channels that options ask for by name.
 #[derive(Clone, Debug)]

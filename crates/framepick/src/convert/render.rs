@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use super::color::{Color, rows_of};
 use super::exact::{Exact, Sink};
+use super::failure::Failure;
 use super::kernels::{self, RgbRow};
 use super::pack::Packer;
 use super::places::Place;
 use super::plane::{Plane, Scratch, Window, covering};
+use super::recipe::Recipe;
 use super::resample::Resampler;
 use super::sample::Sample;
+use super::values;
 use super::weights::Stretch;
-use super::{Dtype, Failure, Format, Recipe, values};
-use crate::request::Layout;
+use crate::request::{Dtype, Format, Layout};
 
 /// A picture as planes: grey or three components, then alpha if it is wanted and there is any.
 pub(super) struct Image<'a, T> {

@@ -43,3 +43,10 @@ impl Sample for u16 {
         value as Self
     }
 }
+
+#[inline(always)]
+pub(super) fn each_sample<T: Copy, U>(from: &[T], into: &mut [U], convert: impl Fn(T) -> U) {
+    for (into, &from) in into.iter_mut().zip(from) {
+        *into = convert(from);
+    }
+}

@@ -1,16 +1,19 @@
 //! The route through libswscale, which takes every pixel format.
 
-use framepick_ffmpeg::{Components, Packing, Picture, SampleModel, Scaler};
+use framepick_ffmpeg::{Packing, Picture, Scaler};
 
 use super::color::Color;
+use super::failure::Failure;
+use super::geometry::Orientation;
+use super::job::Job;
+use super::kernels;
 use super::places::Place;
 use super::plane::{Plane, Scratch};
 use super::render::{Image, Renderer};
 use super::sample::Sample;
 use super::tone::Signal;
 use super::values::Values;
-use super::{Failure, Format, Job, Orientation, Recipe, kernels};
-use crate::request::Layout;
+use crate::request::{Format, Layout};
 
 #[derive(Default)]
 pub(super) struct Swscale {
@@ -18,60 +21,23 @@ pub(super) struct Swscale {
     /// A conversion of its own, because libswscale's RGBA has slightly other colours than its RGB.
     alpha: Scaler,
     planes: [Scratch; 4],
-    full_size: Scratch,
 }
 
 impl Swscale {
-    /// As TorchCodec works: libswscale makes the frame of the first recipe, and resizes its RGB.
-    /// The job's own recipe does the rest.
-    pub(super) fn render_twice<T: Sample>(
-        &mut self,
-        first: &Recipe,
-        bt709: bool,
-        job: &Job,
-        renderer: &mut Renderer,
-        place: &mut Place,
-    ) -> Result<(), Failure> {
-        let mut scratch = std::mem::take(&mut self.full_size);
-        let full_size = scratch.try_take::<u8>(first.frame_bytes())?;
-        let model = SampleModel {
-            components: Components::Other,
-            ..job.model
-        };
-        self.render::<T>(
-            &Job {
-                recipe: first,
-                model,
-                ..*job
-            },
-            renderer,
-            &mut (&mut *full_size).into(),
-        )?;
-        let packing = if T::IS_BYTE {
-            Packing::Rgb8
-        } else {
-            Packing::Rgb16
-        };
-        let size = (job.recipe.y.whole, job.recipe.x.whole);
-        let picture = &Picture::resized(full_size, packing, first.size, size, bt709)?;
-        self.full_size = scratch;
-        self.render::<T>(&Job::new(job.recipe, picture, None)?, renderer, place)
-    }
-
     pub(super) fn render<T: Sample>(
         &mut self,
         job: &Job,
         renderer: &mut Renderer,
         place: &mut Place,
     ) -> Result<(), Failure> {
-        let (recipe, picture, model) = (job.recipe, job.picture, &job.model);
+        let (recipe, picture) = (job.recipe, job.picture);
         let (width, height) = (picture.width(), picture.height());
         let [gray, rgb, rgba] = if T::IS_BYTE {
             [Packing::Gray8, Packing::Rgb8, Packing::Rgba8]
         } else {
             [Packing::Gray16, Packing::Rgb16, Packing::Rgba16]
         };
-        let is_gray = job.keeps_gray_values();
+        let is_gray = job.stays_gray();
         let packed = self
             .colors
             .convert(picture, if is_gray { gray } else { rgb })?;
@@ -106,7 +72,7 @@ impl Swscale {
                 .map(split)
                 .collect::<Result<_, _>>()?
         };
-        if recipe.format == Format::Rgba && model.has_alpha {
+        if job.wants_alpha() {
             let packed = Plane::from_rows(self.alpha.convert(picture, rgba)?, (0, 0));
             planes.push(channel_of::<T, 4>(packed, 3, picture, alpha)?);
         }

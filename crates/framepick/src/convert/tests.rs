@@ -1,9 +1,11 @@
 use std::collections::VecDeque;
 
-use framepick_ffmpeg::{Decoder, DecoderSettings, Demuxer, Input, Packing, Scaler};
+use framepick_ffmpeg::{Decoder, DecoderSettings, Demuxer, Input, Packing, Picture, Scaler};
 
+use super::job::Job;
 use super::*;
-use crate::request::{Crop, Size};
+use crate::error::ErrorKind;
+use crate::request::{Crop, Dtype, Output, Resampler, Size};
 
 struct Memory(Vec<u8>);
 

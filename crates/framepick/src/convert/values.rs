@@ -2,9 +2,8 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 
-use super::color::each_sample;
 use super::kernels::vectorized;
-use super::sample::Sample;
+use super::sample::{Sample, each_sample};
 use crate::request::{Dtype, Formula, Output};
 
 /// How one channel's samples become values.

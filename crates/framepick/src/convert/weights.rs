@@ -3,8 +3,8 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use super::Interpolation;
-use super::recipe::Axis;
+use super::axis::Axis;
+use crate::request::Interpolation;
 
 /// Beyond this reduction, 256ths are too coarse to share out among the inputs.
 const MAX_SCALE_FOR_BYTES: f64 = 16.0;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use framepick_ffmpeg::{ColorTags, bit_depth_of};
 
 use super::state::{Call, File};
-use crate::convert::{Geometry, Hdr, Orientation, Recipe};
+use crate::convert::{Geometry, Hdr, Orientation, Recipe, dolby_vision_refusal};
 use crate::decode::{Engine, Stepper};
 use crate::error::Result;
-use crate::request::{GeometryMode, Output};
+use crate::request::{Format, GeometryMode, Output};
 
 pub(super) fn color(engine: &Engine) -> ColorTags {
     (engine.table.description.color).or(engine.container.stream.color)
@@ -47,6 +47,11 @@ impl File {
     /// What converting this file's pictures needs.
     pub(crate) fn recipe(&self, output: &Output, call: Call) -> Result<Recipe> {
         let (mut recipe, engine) = (self.outline(output)?, self.engine());
+        if let Some(profile) = engine.container.stream.dolby_vision_only
+            && output.format != Format::Raw
+        {
+            return Err(dolby_vision_refusal(profile));
+        }
         if recipe.tone_maps && Hdr::of(color(&engine)) == Some(Hdr::Pq) {
             recipe.peak_light = self
                 .peak_light(call)?

@@ -6,6 +6,7 @@ mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+mod rows;
 #[cfg(test)]
 mod tests;
 
@@ -16,20 +17,13 @@ use avx2 as vector;
 use bytemuck::Pod;
 #[cfg(target_arch = "aarch64")]
 use neon as vector;
+pub(super) use rows::{BLOCK, DeepRow, RgbRow, STRIP, TILE};
 
-use super::color::Matrix;
-use super::deep::{ByteTable, DeepRow};
-use super::exact::{Fixed, LOW_BITS};
+use super::filter::Fixed;
+use super::matrix::{ByteTable, Matrix};
 use super::plane::Plane;
 use super::sample::Sample;
 use super::weights::{Table, Tap, TapPair};
-
-/// The samples of a row that are mixed at once.
-pub(super) const BLOCK: usize = 64;
-/// The rows that are filtered along their length at once.
-pub(super) const STRIP: usize = 32;
-/// The side of the squares that are transposed at once.
-pub(super) const TILE: usize = 16;
 
 /// Evaluates an expression that is compiled once for each set of vector instructions.
 /// What it calls must be `#[inline(always)]` to take part.
@@ -69,12 +63,6 @@ macro_rules! prefer_vectors {
             return dispatch(#[inline(always)] || vector::$kernel$(::<$size>)?(simd, $($argument),*));
         }
     };
-}
-
-/// Where a row of colours goes.
-pub(super) enum RgbRow<'a> {
-    Planes([&'a mut [u8]; 3]),
-    Pixels(&'a mut [u8]),
 }
 
 /// One row of `Color::TruncatedYuv`. Chroma is as long as luma, or half of that rounded up.
@@ -244,20 +232,4 @@ pub(super) fn filter(
     );
     prefer_vectors!(true, filter::<true>(plane, wrap, fixed, outputs, into));
     portable::filter(plane, wrap, fixed, outputs, into);
-}
-
-/// Where blocks of `size` start so as to cover `length`, which is no less. The last may overlap.
-#[inline(always)]
-fn block_starts(length: usize, size: usize) -> impl Iterator<Item = usize> {
-    (0..length.div_ceil(size)).map(move |block| (block * size).min(length - size))
-}
-
-#[inline(always)]
-fn load<V: Pod>(bytes: &[u8], at: usize) -> V {
-    bytemuck::pod_read_unaligned(&bytes[at..][..size_of::<V>()])
-}
-
-#[inline(always)]
-fn store<V: Pod>(bytes: &mut [u8], at: usize, vector: V) {
-    bytes[at..][..size_of::<V>()].copy_from_slice(bytemuck::bytes_of(&vector));
 }

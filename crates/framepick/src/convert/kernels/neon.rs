@@ -6,11 +6,12 @@ use std::ops::Range;
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 pub(super) use pulp::aarch64::Neon as Simd;
 
-use super::{
-    ByteTable, DeepRow, Fixed, LOW_BITS, Matrix, Plane, RgbRow, Table, TapPair, block_starts, load,
-    portable, store,
-};
-use crate::convert::deep::Line;
+use super::portable;
+use super::rows::{DeepRow, RgbRow, block_starts, load, store};
+use crate::convert::filter::{Fixed, LOW_BITS};
+use crate::convert::matrix::{ByteTable, Line, Matrix};
+use crate::convert::plane::Plane;
+use crate::convert::weights::{Table, TapPair};
 
 #[inline(always)]
 fn splat(word: i16) -> int16x8_t {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::{
-    BLOCK, ByteTable, DeepRow, Fixed, LOW_BITS, Matrix, Plane, RgbRow, STRIP, Sample, Tap, TapPair,
-    block_starts,
-};
+use super::rows::{BLOCK, DeepRow, RgbRow, STRIP, block_starts};
+use crate::convert::filter::{Fixed, LOW_BITS};
+use crate::convert::matrix::{ByteTable, Matrix};
+use crate::convert::plane::Plane;
+use crate::convert::sample::Sample;
+use crate::convert::weights::{Tap, TapPair};
 
 /// Converts from pixel `first` onwards.
 #[inline(always)]

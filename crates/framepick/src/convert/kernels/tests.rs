@@ -3,11 +3,11 @@
 use framepick_ffmpeg::{Components, SampleModel};
 
 use super::*;
-use crate::convert::exact::Filter;
-use crate::convert::recipe::Axis;
+use crate::convert::axis::Axis;
+use crate::convert::filter::Filter;
 use crate::convert::tests::noise;
 use crate::convert::weights::{Stretch, Weights};
-use crate::convert::{Interpolation, Output, Resampler};
+use crate::request::{Interpolation, Output, Resampler};
 
 #[test]
 fn mixing_bytes_is_the_same_on_every_processor_and_close_to_exact() {

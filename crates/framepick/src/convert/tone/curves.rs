@@ -8,22 +8,36 @@ const M2: f64 = 2523.0 / 4096.0 * 128.0;
 const C1: f64 = 3424.0 / 4096.0;
 const C2: f64 = 2413.0 / 4096.0 * 32.0;
 const C3: f64 = 2392.0 / 4096.0 * 32.0;
-pub(super) const PQ_PEAK: f64 = 10_000.0;
+pub(in crate::convert) const PQ_PEAK: f64 = 10_000.0;
+/// And those for HLG.
+const HLG_A: f64 = 0.178_832_77;
+const HLG_B: f64 = 0.284_668_92;
+const HLG_C: f64 = 0.559_910_73;
 
 /// The cd/m² that a PQ signal stands for.
-pub(super) fn pq_light(signal: f64) -> f64 {
+pub(in crate::convert) fn pq_light(signal: f64) -> f64 {
     let root = signal.powf(1.0 / M2);
     PQ_PEAK * ((root - C1).max(0.0) / (C2 - C3 * root)).powf(1.0 / M1)
 }
 
-pub(super) fn pq_signal(light: f64) -> f64 {
+pub(in crate::convert) fn pq_signal(light: f64) -> f64 {
     let power = (light / PQ_PEAK).powf(M1);
     ((C1 + C2 * power) / (1.0 + C3 * power)).powf(M2)
 }
 
-/// The scene's light, from 0 to 1, that an HLG signal above a half stands for.
-pub(super) fn hlg_scene(signal: f64) -> f64 {
-    (((signal - 0.559_910_73) / 0.178_832_77).exp() + 0.284_668_92) / 12.0
+/// The scene's light, from 0 to 1, that an HLG signal stands for.
+pub(in crate::convert) fn hlg_scene(signal: f64) -> f64 {
+    match signal <= 0.5 {
+        true => signal * signal / 3.0,
+        false => (((signal - HLG_C) / HLG_A).exp() + HLG_B) / 12.0,
+    }
+}
+
+pub(in crate::convert) fn hlg_signal(scene: f64) -> f64 {
+    match scene <= 1.0 / 12.0 {
+        true => (3.0 * scene).sqrt(),
+        false => HLG_A * (12.0 * scene - HLG_B).ln() + HLG_C,
+    }
 }
 
 /// The EETF of ITU-R BT.2390, which rolls light from a knee up to `peak` off into `target`.

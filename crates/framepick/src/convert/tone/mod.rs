@@ -8,23 +8,21 @@
 //! and scales all three alike, which keeps hues. Curves are polynomials in the square root of
 //! light, where they are smooth, so that a pixel takes no table, power or division.
 
-mod curves;
+pub(super) mod curves;
 mod signal;
 
 use curves::{PQ_PEAK, Polynomial, RollOff, hlg_scene, pq_light, pq_signal};
 use framepick_ffmpeg::ColorTags;
+use signal::CHUNK;
 pub(super) use signal::Signal;
 
-use super::color::each_sample;
 use super::kernels::vectorized;
-use super::sample::Sample;
+use super::sample::{Sample, each_sample};
 
 /// The cd/m² that become SDR's white: HDR reference white, by ITU-R BT.2408.
 const WHITE: f64 = 203.0;
 /// The peak of HLG's reference display, and of PQ that states none.
 const USUAL_PEAK: u32 = 1000;
-/// The pixels that are worked on at once.
-const CHUNK: usize = 128;
 /// Times its argument, this is BT.1886's inverse for the root of light, to 0.4% of white.
 const TO_SIGNAL: Polynomial<5> =
     Polynomial([1.794_706, -3.641_574, 7.771_71, -7.827_263, 2.906_494]);

@@ -2,9 +2,11 @@
 
 use framepick_ffmpeg::SampleModel;
 
-use super::CHUNK;
-use crate::convert::color::chroma_gains;
+use crate::convert::matrix::chroma_gains;
 use crate::convert::sample::Sample;
+
+/// The pixels that are worked on at once.
+pub(super) const CHUNK: usize = 128;
 
 /// How three planes give red, green and blue signals from 0 to 1.
 #[derive(Clone, Copy)]

@@ -5,11 +5,10 @@ use std::arch::x86_64::__m256i;
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::splat;
-use crate::convert::deep::Line;
-use crate::convert::kernels::{
-    ByteTable, DeepRow, Matrix, RgbRow, block_starts, load, portable, store,
-};
+use super::resize::splat;
+use crate::convert::kernels::portable;
+use crate::convert::kernels::rows::{DeepRow, RgbRow, block_starts, load, store};
+use crate::convert::matrix::{ByteTable, Line, Matrix};
 
 /// The word-sized arithmetic of `portable::truncated_yuv`.
 #[derive(Clone, Copy)]

@@ -5,14 +5,6 @@
 mod color;
 mod resize;
 
-use std::arch::x86_64::__m256i;
-
-use bytemuck::cast;
 pub(super) use color::{deep_bytes, interleave3, truncated_yuv};
 pub(super) use pulp::x86::V3 as Simd;
 pub(super) use resize::{filter, mix_bytes, mix_words, transpose, transpose_words};
-
-#[inline(always)]
-fn splat(word: i16) -> __m256i {
-    cast([word; 16])
-}

@@ -6,10 +6,15 @@ use std::ops::Range;
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::splat;
-use crate::convert::kernels::{
-    BLOCK, Fixed, LOW_BITS, Plane, TILE, Table, TapPair, block_starts, load, store,
-};
+use crate::convert::filter::{Fixed, LOW_BITS};
+use crate::convert::kernels::rows::{BLOCK, TILE, block_starts, load, store};
+use crate::convert::plane::Plane;
+use crate::convert::weights::{Table, TapPair};
+
+#[inline(always)]
+pub(super) fn splat(word: i16) -> __m256i {
+    cast([word; 16])
+}
 
 /// Zips row `n` with row `n + 4`, byte by byte.
 #[inline(always)]

@@ -3,13 +3,11 @@
 //! Both filter one axis, round to bytes, and filter the other. Each axis is a stage here that holds
 //! only a few rows, so no full-size frame is ever made.
 
-mod filter;
-
-pub(super) use filter::{Filter, Fixed, LOW_BITS};
-
+use super::filter::{Filter, Fixed};
 use super::kernels::{self, STRIP};
 use super::plane::{Plane, Scratch};
-use super::{Recipe, Resampler};
+use super::recipe::Recipe;
+use crate::request::Resampler;
 
 /// Takes one row's channels.
 pub(super) type Sink<'a> = &'a mut dyn FnMut(&[&[u8]]);

@@ -3,40 +3,40 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use crate::convert::recipe::Axis;
-use crate::convert::weights::kernel;
-use crate::convert::{Interpolation, Output, Resampler};
+use super::axis::Axis;
+use super::weights::kernel;
+use crate::request::{Interpolation, Output, Resampler};
 
 /// The fractional bits of Pillow's weights, and the most that torch's have.
 const MOST_BITS: u32 = 22;
 /// A weight that overflows 16 bits is split, with this many in its low part.
-pub(in crate::convert) const LOW_BITS: i32 = 11;
+pub(super) const LOW_BITS: i32 = 11;
 
 /// Everything that the weights of one axis depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::convert) struct Filter {
+pub(super) struct Filter {
     pub(super) axis: Axis,
     interpolation: Interpolation,
     pub(super) resampler: Resampler,
 }
 
 /// Weights of 16 bits in pairs of neighbours, which is what one vector multiply-add takes.
-pub(in crate::convert) struct Fixed {
+pub(super) struct Fixed {
     /// For each output, the inputs that it reads, counted from the first that any reads.
-    pub(in crate::convert) spans: Vec<Range<usize>>,
+    pub(super) spans: Vec<Range<usize>>,
     /// The pairs of each output. Those that reach past its span are zero there.
-    pub(in crate::convert) pairs: usize,
-    pub(in crate::convert) low: Vec<u32>,
+    pub(super) pairs: usize,
+    pub(super) low: Vec<u32>,
     /// To be shifted left by `LOW_BITS` and added. Empty where `low` is all.
-    pub(in crate::convert) high: Vec<u32>,
+    pub(super) high: Vec<u32>,
     /// The fractional bits.
-    pub(in crate::convert) bits: u32,
+    pub(super) bits: u32,
 }
 
 impl Fixed {
     /// The low and the high parts of an output's weights, one by one.
     #[inline(always)]
-    pub(in crate::convert) fn of(&self, output: usize) -> (&[i16], &[i16]) {
+    pub(super) fn of(&self, output: usize) -> (&[i16], &[i16]) {
         let own = output * self.pairs..(output + 1) * self.pairs;
         let high = self.high.get(own.clone()).unwrap_or_default();
         (
@@ -48,7 +48,7 @@ impl Fixed {
 
 impl Filter {
     /// None if the axis keeps its length, or if the resampler is our own.
-    pub(in crate::convert) fn new(axis: Axis, output: &Output) -> Option<Self> {
+    pub(super) fn new(axis: Axis, output: &Output) -> Option<Self> {
         (output.resampler != Resampler::Fast && axis.kept != axis.resized).then_some(Self {
             axis,
             interpolation: output.interpolation,
@@ -57,7 +57,7 @@ impl Filter {
     }
 
     /// The pixels of the crop that are read.
-    pub(in crate::convert) fn inputs(&self) -> Range<usize> {
+    pub(super) fn inputs(&self) -> Range<usize> {
         let wanted = self.wanted();
         let span = |output| {
             self.centres()
@@ -68,7 +68,7 @@ impl Filter {
     }
 
     /// About how many pixels make one output.
-    pub(in crate::convert) fn reach(&self) -> usize {
+    pub(super) fn reach(&self) -> usize {
         self.span(self.axis.kept as f64 / 2.0).len()
     }
 
@@ -136,7 +136,7 @@ impl Filter {
             .unwrap_or(MOST_BITS)
     }
 
-    pub(in crate::convert) fn fixed(&self) -> Fixed {
+    pub(super) fn fixed(&self) -> Fixed {
         let centres = || {
             self.centres()
                 .skip(self.axis.skipped)
