@@ -43,13 +43,14 @@ lint: toolchain
 	$(PYTHON) -m mypy
 	cargo clippy $(CRATES) --all-targets -- -D warnings
 
-# The edit loop: the linters, the Rust tests, and quick Python tests of each part.
-QUICK_TESTS := tests/api tests/project tests/command/test_output.py \
-	$(patsubst %,tests/engine/test_%.py,differential properties pruning selection stepping) \
-	tests/output/test_model.py tests/output/test_resize.py tests/sound/test_samples.py \
-	tests/sources/test_local.py
+# The edit loop: the linters, Rust's unit tests, and quick Python tests of each part. So few tests
+# would not repay an optimised build.
+QUICK_TESTS := tests/api --ignore tests/api/test_cancel.py --ignore tests/api/test_lifetime.py \
+	$(patsubst %,tests/engine/test_%.py,differential selection stepping) \
+	tests/command/test_output.py tests/output/test_model.py tests/project tests/sound/test_samples.py
+check: OPTIMISED :=
 check: lint test-tools test-build
-	cargo test $(CRATES) --tests --quiet
+	cargo test $(CRATES) --exclude framepick-python --lib --quiet
 	FRAMEPICK_SEEDS=1 $(PYTEST) -n auto --quiet --exitfirst $(QUICK_TESTS) $(ARGS)
 
 test: test-rust test-python

@@ -111,7 +111,7 @@ def test_the_command_reads_and_writes_awkward_paths(clip):
     assert AWKWARD in run("info", clip)
     (folder / "lista ñ.txt").write_text("0\r\n50\r\n99\r\n", newline="")
     for selection in (["-n", "2"], ["--frames", f"@{folder / 'lista ñ.txt'}"]):
-        run("sample", clip, *selection, "-o", folder / "fotos é")
+        run("sample", clip, *selection, "--overwrite", "-o", folder / "fotos é")
     pictures = [np.asarray(Image.open(path)) for path in sorted(folder.glob("fotos é/*.png"))]
     assert np.array_equal(pictures, framepick.open(clip).frames([0, 50, 99]).data)
     run("index", clip, "-o", folder / "índice")

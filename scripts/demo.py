@@ -1,6 +1,5 @@
 """`make demo`: sample a video into demo/, and compare the work with a serial decode."""
 
-import shutil
 import subprocess
 import sys
 import time
@@ -51,8 +50,7 @@ def main(video: str = "") -> None:
     FOLDER.mkdir(exist_ok=True)
     path = Path(video).expanduser() if video else generate()
     command("info", path)
-    shutil.rmtree(FOLDER / "frames", ignore_errors=True)
-    command("sample", path, "-n", str(COUNT), "-o", FOLDER / "frames")
+    command("sample", path, "-n", str(COUNT), "--overwrite", "-o", FOLDER / "frames")
     compare(path)
     command("sheet", path, "-o", FOLDER / "sheet.png")
 
