@@ -66,9 +66,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def describe_machine() -> str:
+def describe_machine(peers: tuple[str, ...] = PEERS) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in PEERS)
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in peers)
     return (
         f"Measured on {datetime.date.today()} on {cores()} cores of "
         f"{model[1] if model else platform.machine()}, with framepick {framepick.__version__}, "

@@ -1,18 +1,19 @@
-"""LeRobot's `decode_video_frames`, after `register()` against before."""
+"""LeRobot's `decode_video_frames`, after `register()` against before: `make test-lerobot`."""
 
 import sys
 import types
 
+import fsspec
 import manual
 import pytest
 import torch
-from bench.hosts_lerobot import import_video_utils
+from lerobot.datasets import video_utils
 
 import framepick
 from corpus.builders import source
 from framepick._drop_in import replace_everywhere
+from framepick.lerobot._frames import open_videos
 
-video_utils = import_video_utils()
 theirs = video_utils.decode_video_frames
 EPISODE = "-c:v libsvtav1 -preset 12 -g 2 -crf 30"
 TIMES = [frame / 30 + (-1) ** frame * 9e-5 for frame in (31, 0, 59, 31, 8)]
@@ -29,6 +30,7 @@ def register():
 
     yield run
     replace_everywhere("decode_video_frames", video_utils.decode_video_frames, theirs)
+    open_videos.cache_clear()
 
 
 @pytest.fixture
@@ -74,6 +76,23 @@ def test_a_time_beyond_the_tolerance_gets_lerobots_error(register, episode, time
 def test_an_unknown_backend_gets_lerobots_error(register, episode):
     with pytest.raises(ValueError, match="Unsupported video backend"):
         register()(episode, [0.0], 1e-4, "nvdec")
+
+
+def test_hdr_keeps_its_signal(register, encode):
+    tags = "-color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc"
+    path = encode("hlg.mp4", f"{EPISODE} -pix_fmt yuv420p10le {tags}", src=source(2, rate="30"))
+    request = (path, [0.0], 1e-4, "torchcodec", True)
+    assert_same(register()(*request), theirs(*request))
+
+
+def test_only_the_backend_that_uses_fsspec_takes_its_urls(register, episode):
+    fsspec.filesystem("memory").pipe("episode.mp4", episode.read_bytes())
+    request = ("memory://episode.mp4", TIMES, 1e-4)
+    decode = register()
+    assert_same(decode(*request, "torchcodec"), theirs(*request, "torchcodec"))
+    for reader in (decode, theirs):
+        with pytest.raises((OSError, LookupError, ValueError), match=r"(?i)protocol|memory://"):
+            reader(*request, "pyav")
 
 
 def test_a_module_that_imported_the_function_is_switched_too(register, monkeypatch):
