@@ -97,7 +97,7 @@ bench: develop bench-tools
 
 # These hosts' video reading runs without their other dependencies, so each bare wheel goes in a
 # folder of its own, where it cannot disturb the environment's torch.
-BARE_HOSTS := $(addprefix $(abspath $(VENV))/,vllm-0.35.0 sglang-1.0.1 lerobot-0.7.1)
+BARE_HOSTS := $(addprefix $(abspath $(VENV))/,vllm-0.35.0 sglang-1.0.1)
 HOSTS_PATH := $(subst $() ,:,$(BARE_HOSTS))
 .PHONY: host-tools hosts test-integrations bench-integrations
 
@@ -107,7 +107,6 @@ host-tools: $(BARE_HOSTS)
 	@$(APT) $(FOOTAGE_PACKAGES) iproute2
 	@$(PIP) -r tests/integrations/requirements.txt
 
-# LeRobot asks for Python 3.12, but its video reader runs on 3.11.
 $(BARE_HOSTS): | maturin
 	$(PYTHON) -m pip install --quiet --no-deps --no-compile --ignore-requires-python \
 		--target $@ $(subst -,==,$(@F))

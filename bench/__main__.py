@@ -8,9 +8,9 @@ from pathlib import Path
 
 from . import chart, conversion, long_videos, pims_open, report, rivals, sampling, scoreboard, sound
 from .clips import CLIPS
+from .report import RESULTS
 
 ROOT = Path(__file__).parent.parent
-RESULTS = ROOT / "bench" / "results" / "results.json"
 ON_THE_PAGE = {
     "sampling": sampling.sampling,
     "rivals": rivals.rivals,

@@ -28,9 +28,8 @@ import framepick.lerobot
 from framepick.lerobot._frames import open_videos
 
 from . import report
-from .__main__ import RESULTS
 from .clips import CACHE, COCKATOO, STREET
-from .report import Report, millis, times
+from .report import RESULTS, Report, millis, times
 from .timing import OURS, Race, medians
 
 HOST, CACHED = "TorchCodec", f"{OURS}, from the frame cache"

@@ -16,6 +16,7 @@ import framepick
 
 from .timing import Race
 
+RESULTS = Path(__file__).parent / "results" / "results.json"
 PEERS = ("torchcodec", "decord", "av", "opencv-python-headless", "pims")
 
 
