@@ -174,6 +174,13 @@ def test_damage_is_reported(corpus):
     assert len(np.load("out.npy")) == 100
 
 
+def test_half_a_download_is_announced(encode):
+    data = encode("faststart.mp4", f"{H264} -movflags faststart").read_bytes()
+    Path("half.mp4").write_bytes(data[: len(data) // 2])
+    assert "the file is truncated" in run("sample half.mp4 --frames 0 -o a.png").stderr
+    assert "the file is truncated" in run("info half.mp4").stdout
+
+
 def test_every_kind_of_source_gives_the_same(clip):
     def sampled(location, **options):
         run("sample -n 3 -o out.npy", location, **options)

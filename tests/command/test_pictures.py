@@ -1,11 +1,13 @@
 """Saved pictures and sheets look as a player shows the video."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import framepick
-from command.test_commands import clip, run
+from command.test_commands import clip, manifest, run
 from corpus.builders import H264, source
 
 __all__ = ["clip"]
@@ -64,3 +66,12 @@ def test_flip_mirrors_the_frame():
     run("sample clip.mp4 --frames 9 --crop 90x70+11+5 --flip -o a.png")
     expected = framepick.open("clip.mp4")[9][5:75, 11:101][:, ::-1]
     np.testing.assert_array_equal(Image.open("a.png"), expected)
+
+
+def test_a_stream_without_a_rate_needs_one_for_times(encode):
+    path = encode("no_rate.mjpeg", "-c:v mjpeg", src=source(40))
+    assert "--frame-rate" in run(f"sample {path} --at 0.5 -o out", status=2).stderr
+    run(f"sample {path} --at 0.5 --frame-rate 60 -o out")
+    assert [frame["index"] for frame in manifest("out")] == [30]
+    facts = json.loads(run(f"info {path} --json --frame-rate 30000/1001").stdout)
+    assert facts["fps"] == pytest.approx(30000 / 1001)

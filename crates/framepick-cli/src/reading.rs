@@ -51,7 +51,7 @@ impl Chosen {
         })
     }
 
-    /// Hands over the frames in order, and warns of concealed damage.
+    /// Hands over the frames in order, and warns of concealed damage and of a file cut short.
     pub(crate) fn read(
         &self,
         video: &Video,
@@ -84,6 +84,12 @@ impl Chosen {
             video
                 .iter(&self.selection, output)?
                 .try_for_each(|frames| take_all(frames?))?;
+        }
+        if video.metadata().truncated {
+            let name = video.name();
+            let message =
+                format!("{name}: the file is truncated; it holds less than its header describes");
+            console::complain("warning", &message);
         }
         if damaged > 0 {
             console::complain(

@@ -73,6 +73,9 @@ fn rows(facts: &Metadata, keyframes: usize, index: &str) -> Vec<(&'static str, S
     {
         frames += &format!(" (the header says {claim})");
     }
+    if facts.truncated {
+        frames += "; the file is truncated";
+    }
     let mut duration = clock_time(facts.duration);
     if facts.start_time != 0.0 {
         duration += &format!(", from {:.3} s in the container", facts.start_time);
