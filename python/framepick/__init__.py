@@ -18,6 +18,7 @@ from ._errors import (
     LimitError,
     StaleIndexError,
 )
+from ._frame_cache import FrameCache
 from ._index import Index
 from ._many import sample_many
 from ._member import Member
@@ -36,6 +37,7 @@ __all__ = [
     "Error",
     "Fit",
     "FormatError",
+    "FrameCache",
     "Frames",
     "Index",
     "LimitError",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from . import _native, _output
 from ._errors import CancelledError, warn_of_damage
+from ._frame_cache import FrameCache
 from ._loans import Loans
 from ._numbers import Time
 from ._options import Cancel, Geometry, Limits, OnDamage, Seek, open_options, sampling, watching
@@ -36,6 +37,7 @@ def sample_many(
     on_damage: OnDamage = "raise",
     geometry: Geometry = "cropped",
     limits: Limits | None = None,
+    frame_cache: FrameCache | None = None,
     storage_options: StorageOptions | None = None,
     timeout: Time | None = None,
     cancel: Cancel | None = None,
@@ -57,6 +59,7 @@ def sample_many(
         on_damage=on_damage,
         geometry=geometry,
         limits=limits,
+        frame_cache=frame_cache,
     )
     feed = _Feed(iter(sources), storage_options)
     loans = Loans()

@@ -6,12 +6,15 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict
 
 from . import _native
 from ._index import Index
 from ._loans import Lend, keep
 from ._numbers import Time, epsilon, natural, real, time, times
+
+if TYPE_CHECKING:
+    from ._frame_cache import FrameCache
 
 Seek: TypeAlias = Literal["exact", "verified", "approximate"]
 Geometry: TypeAlias = Literal["cropped", "stored", "display"]
@@ -82,11 +85,13 @@ class OpenOptions(TypedDict, total=False):
     geometry: Geometry
     limits: Limits | None
     cache_bytes: int | None
+    frame_cache: FrameCache | None
     storage_options: Mapping[str, Any] | None
     progress: Progress | None
 
 
-class _Checked(NamedTuple):
+@dataclass
+class _Checked:
     """The options of opening, in the types that the engine takes."""
 
     stream: int | None
@@ -97,6 +102,7 @@ class _Checked(NamedTuple):
     geometry: str
     limits: Limits
     cache_bytes: int | None
+    frame_cache: _native.FrameCache | None
     index: _native.Index | None
     index_path: str | None
     progress: Progress | None
@@ -112,6 +118,7 @@ def open_options(
     limits: Limits | None = None,
     geometry: Geometry = "cropped",
     cache_bytes: int | None = None,
+    frame_cache: FrameCache | None = None,
     index: IndexLike | None = None,
     progress: Progress | None = None,
     lend: Lend = keep,
@@ -122,6 +129,8 @@ def open_options(
         raise TypeError(f"limits must be a framepick.Limits, not {type(limits).__name__}")
     if index is not None and not isinstance(index, (Index, str, os.PathLike)):
         raise TypeError(f"index must be an Index or a path, not {type(index).__name__}")
+    if frame_cache and not isinstance(getattr(frame_cache, "_handle", None), _native.FrameCache):
+        raise TypeError(f"frame_cache must be a FrameCache, not {type(frame_cache).__name__}")
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be callable, not {type(progress).__name__}")
     if threads is None and in_data_loader_worker():
@@ -135,11 +144,22 @@ def open_options(
         geometry=geometry,
         limits=limits or _DEFAULT_LIMITS,
         cache_bytes=None if cache_bytes is None else natural(cache_bytes, "cache_bytes"),
+        frame_cache=None if frame_cache is None else frame_cache._handle,
         index=index._handle if isinstance(index, Index) else None,
         index_path=None if index is None or isinstance(index, Index) else os.fsdecode(index),
         progress=None if progress is None else lend(progress),
     )
     return _native.Options(checked, beside)
+
+
+def take_open_options(options: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """Takes the options for opening several videos out of a call's, and their `storage_options`."""
+    taken = {
+        name: options.pop(name) for name in OpenOptions.__annotations__.keys() & options.keys()
+    }
+    if taken.get("index") is not None:
+        raise ValueError("an index belongs to one video, not to several")
+    return taken, taken.pop("storage_options", None)
 
 
 def timing(

@@ -59,6 +59,8 @@ class Stats:
     bytes_read: int
     fallbacks: list[str]
     """Why a slower way was taken, each time that one was."""
+    frames_from_cache: int = 0
+    """The distinct frames that came from the frame cache."""
 
 
 class Origin(NamedTuple):

@@ -42,6 +42,7 @@ class Video(Reader):
                 and "stored" does neither.
             limits: What the video and each request may cost.
             cache_bytes: The budget for pictures kept by `video[i]`; by default 512 MiB.
+            frame_cache: A `FrameCache`, in which frames are looked for and kept.
             storage_options: Credentials, endpoint and other settings for a URL.
             progress: Called with (stage, done, total) during long work; total is 0 if unknown.
         """

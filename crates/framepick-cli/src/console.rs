@@ -167,6 +167,8 @@ fn new_bar(stage: Stage, total: u64) -> ProgressBar {
     let (verb, (done, all)) = match stage {
         Stage::Spooling => ("copying", bytes),
         Stage::Scanning => ("scanning", bytes),
+        Stage::Surveying => ("opening", count),
+        Stage::Caching => ("caching", count),
         Stage::Verifying => ("verifying", count),
         _ => ("decoding", count),
     };

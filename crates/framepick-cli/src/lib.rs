@@ -23,8 +23,14 @@ mod wav;
 use std::ffi::OsString;
 
 use clap::Parser;
+pub use commands::{describe_fill, parse_size};
 #[cfg(feature = "fuzzing")]
 pub use lists::fuzz_list;
+
+/// The command's progress bar, which shows on a terminal only.
+pub fn progress_bar() -> impl framepick::Observer {
+    console::Watcher::new()
+}
 
 /// Runs the command and returns its exit status: 0, 1 for a failure, or 2 for wrong usage.
 ///

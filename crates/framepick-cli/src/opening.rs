@@ -9,7 +9,8 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use framepick::{
-    GeometryMode, IndexSource, Limits, OnDamage, Opener, Options, Seek, Source, Spelled, Video,
+    FrameCache, GeometryMode, IndexSource, Limits, OnDamage, Opener, Options, Seek, Source,
+    Spelled, Video,
 };
 
 use crate::console::Watcher;
@@ -62,6 +63,9 @@ pub(crate) struct Opening {
     /// The container's crop, every stored pixel, or the crop with square pixels [default: cropped]
     #[arg(long, value_name = "MODE", value_parser = spelled::<GeometryMode>())]
     geometry: Option<GeometryMode>,
+    /// A frame cache, in which frames are looked for and kept
+    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    frame_cache: Option<PathBuf>,
     /// Give up when opening or decoding takes longer than this
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
@@ -85,6 +89,16 @@ impl Opening {
             Source::file(file.map_err(|error| Failure::at(Path::new("stdin"), error))?)
                 .named("stdin")
         };
+        Ok(self
+            .opener()?
+            .open_indexed(source, self.index.clone().map(IndexSource::File))?)
+    }
+
+    pub(crate) fn opener(&self) -> Result<Opener> {
+        let cache = self
+            .frame_cache
+            .as_ref()
+            .map(|folder| FrameCache::new(folder, None));
         let options = Options::new()
             .stream(self.stream)
             .threads(self.threads.map(NonZeroUsize::get))
@@ -94,6 +108,6 @@ impl Opening {
             .geometry(self.geometry.unwrap_or_default())
             .limits(Limits::new().timeout(self.timeout));
         let opener = Opener::new(options).observer(Arc::new(Watcher::new()));
-        Ok(opener.open_indexed(source, self.index.clone().map(IndexSource::File))?)
+        Ok(opener.frame_cache(cache.transpose()?))
     }
 }

@@ -105,15 +105,25 @@ impl Selecting {
     }
 
     pub(crate) fn resolve(&self, video: &Video) -> Result<Chosen> {
-        Chosen::new(self.selection(video)?, video)
+        Chosen::new(self.selection(Some(video))?, video)
     }
 
-    fn selection(&self, video: &Video) -> Result<Selection> {
+    /// A selection that is the same for all videos, and by default every frame.
+    pub(crate) fn for_every_video(&mut self) -> Result<Selection> {
+        if self.is_missing() && self.start.is_none() && self.end.is_none() {
+            return Ok((..).into());
+        }
+        self.prepare()?;
+        self.selection(None)
+    }
+
+    fn selection(&self, video: Option<&Video>) -> Result<Selection> {
         if let [Subscript::Slice(slice)] = self.subscripts[..] {
             return Ok(slice.into());
         }
         if !self.subscripts.is_empty() {
-            let mut numbers = Vec::new();
+            let usage = || Failure::Usage("here --frames takes one slice, such as 0:100:2".into());
+            let (video, mut numbers) = (video.ok_or_else(usage)?, Vec::new());
             for &subscript in &self.subscripts {
                 match subscript {
                     Subscript::One(number) => numbers.push(video.frame_number(number)?),

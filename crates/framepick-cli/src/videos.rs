@@ -57,6 +57,14 @@ impl Videos {
         listed
     }
 
+    /// Every video, or else why a folder gives none.
+    pub(crate) fn all(&self) -> Result<Vec<PathBuf>> {
+        let listed = self.listed().into_iter();
+        listed
+            .map(|(location, found)| found.map(|()| location))
+            .collect()
+    }
+
     /// Does `work` for each video. A failure is reported, and the rest are still done.
     pub(crate) fn for_each(
         &self,

@@ -12,6 +12,7 @@ mod fork;
 mod format;
 mod input;
 mod log;
+mod packed;
 mod packet;
 mod picture;
 mod samples;

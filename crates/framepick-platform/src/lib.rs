@@ -2,6 +2,7 @@
 //!
 //! `unix.rs` and `windows.rs` have the same names.
 
+pub mod private;
 pub mod process;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

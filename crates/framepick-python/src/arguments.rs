@@ -10,13 +10,26 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
+use crate::cache::FrameCache;
 use crate::call::Observer;
 use crate::errors::OrRaise;
+use crate::exit;
 use crate::index::Index;
 use crate::output::{Rectangle, crop};
+use crate::source::Source;
 
 fn parse<T: FromStr<Err = framepick::Error>>(py: Python<'_>, text: &str) -> PyResult<T> {
     text.parse().or_raise(py)
+}
+
+/// Asks a Python function for the source of each number, from any thread.
+pub fn sources_from(source_of: Py<PyAny>) -> impl Fn(usize) -> std::io::Result<framepick::Source> {
+    move |number| {
+        exit::enter_for_io(|py| {
+            let source: Py<Source> = source_of.call1(py, (number,))?.extract(py)?;
+            source.get().take(py)
+        })
+    }
 }
 
 pub fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
@@ -81,6 +94,7 @@ pub struct Checked {
     geometry: String,
     limits: Limits,
     cache_bytes: Option<usize>,
+    frame_cache: Option<Py<FrameCache>>,
     index: Option<Py<Index>>,
     index_path: Option<PathBuf>,
     progress: Option<Py<PyAny>>,
@@ -119,7 +133,9 @@ impl Options {
             .index
             .map(|index| IndexSource::Loaded(index.get().0.clone()));
         Ok(Self {
-            opener: opener.observer(Arc::new(observer.clone())),
+            opener: opener
+                .frame_cache(given.frame_cache.map(|cache| cache.get().0.clone()))
+                .observer(Arc::new(observer.clone())),
             observer,
             index: loaded.or(given.index_path.map(IndexSource::File)),
         })

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use framepick::Frames;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -14,20 +13,20 @@ use crate::source::Source;
 use crate::{call, errors};
 
 /// An iterator that one thread steps and any thread may close.
-struct Stepped<I: Send> {
+pub struct Stepped<I: Send> {
     iterator: Held<I>,
     closed: AtomicBool,
 }
 
-impl<I: Iterator<Item = framepick::Result<Frames>> + Send> Stepped<I> {
-    fn new(iterator: I) -> Self {
+impl<I: Iterator<Item: Send> + Send> Stepped<I> {
+    pub fn new(iterator: I) -> Self {
         Self {
             iterator: Held::new(iterator),
             closed: AtomicBool::new(false),
         }
     }
 
-    fn next(&self, py: Python<'_>) -> PyResult<Option<I::Item>> {
+    pub fn next(&self, py: Python<'_>) -> PyResult<Option<I::Item>> {
         let Some(mut iterator) = self.iterator.take(py) else {
             return Ok(None);
         };
@@ -39,7 +38,7 @@ impl<I: Iterator<Item = framepick::Result<Frames>> + Send> Stepped<I> {
         item
     }
 
-    fn close(&self, py: Python<'_>) {
+    pub fn close(&self, py: Python<'_>) {
         self.closed.store(true, Relaxed);
         self.iterator.set(py, None);
     }

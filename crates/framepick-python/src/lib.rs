@@ -3,13 +3,16 @@
 //! Arguments arrive already checked by the Python layer. All engine work runs without the GIL.
 
 mod arguments;
+mod cache;
 mod call;
 mod drawing;
 mod errors;
 mod exit;
+mod fill;
 mod held;
 mod index;
 mod iterators;
+mod loader;
 mod output;
 mod results;
 mod sound;
@@ -20,6 +23,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use errors::OrRaise;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// The version of the FFmpeg libraries in use.
@@ -31,6 +35,11 @@ fn ffmpeg_version() -> String {
 #[pyfunction]
 fn parse_time(py: Python<'_>, text: &str) -> PyResult<f64> {
     framepick::parse_time(text).or_raise(py)
+}
+
+#[pyfunction]
+fn parse_size(text: &str) -> PyResult<u64> {
+    framepick_cli::parse_size(text).map_err(PyValueError::new_err)
 }
 
 #[pyfunction]
@@ -54,6 +63,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VIDEO_EXTENSIONS", framepick::VIDEO_EXTENSIONS)?;
     module.add_function(wrap_pyfunction!(videos_in, module)?)?;
     module.add_function(wrap_pyfunction!(ffmpeg_version, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_size, module)?)?;
     module.add_function(wrap_pyfunction!(parse_time, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(drawing::contact_sheet, module)?)?;
@@ -61,6 +71,10 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<arguments::Options>()?;
     module.add_class::<output::Output>()?;
     module.add_class::<arguments::Selection>()?;
+    module.add_function(wrap_pyfunction!(fill::fill_cache, module)?)?;
+    module.add_class::<cache::FrameCache>()?;
+    module.add_class::<loader::ClipBatches>()?;
+    module.add_class::<loader::ClipLoader>()?;
     module.add_class::<index::Index>()?;
     module.add_class::<iterators::FrameIter>()?;
     module.add_class::<iterators::SampleMany>()?;

@@ -16,7 +16,7 @@ macro_rules! fields {
 }
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
-pub type Stats = (u64, u64, Vec<String>);
+pub type Stats = (u64, u64, Vec<String>, u64);
 pub type Info<'py> = (
     Array<'py, i64>,
     Array<'py, f64>,
@@ -61,7 +61,7 @@ pub fn array_type(array: framepick::ArrayType) -> ArrayType {
 }
 
 /// A writable array over the pixels' own memory.
-fn adopt<'py, T: Element>(
+pub fn adopt<'py, T: Element>(
     py: Python<'py>,
     mut pixels: Pixels,
     shape: &[usize],
@@ -102,6 +102,7 @@ pub fn stats(stats: framepick::Stats) -> Stats {
         stats.pictures_decoded,
         stats.bytes_read,
         reasons(&stats.fallbacks),
+        stats.frames_from_cache,
     )
 }
 

@@ -8,10 +8,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arguments::{Options, Selection, Watch};
+use crate::arguments::{Options, Selection, Watch, sources_from};
 use crate::call::{self, Observer};
 use crate::errors::OrRaise;
-use crate::exit;
 use crate::held::Held;
 use crate::index::Index;
 use crate::iterators::FrameIter;
@@ -70,12 +69,7 @@ impl Video {
         indexes: Vec<Option<Py<Index>>>,
         options: &Options,
     ) -> PyResult<Self> {
-        let source_of = move |number: usize| {
-            exit::enter_for_io(|py| {
-                let source: Py<Source> = source_of.call1(py, (number,))?.extract(py)?;
-                source.get().take(py)
-            })
-        };
+        let source_of = sources_from(source_of);
         let indexes = Vec::from_iter(
             indexes
                 .into_iter()

@@ -23,6 +23,10 @@ pub enum Stage {
     Verifying,
     /// Decoding the wanted frames, in frames.
     Decoding,
+    /// Finding out how much room some videos need in the frame cache, in videos.
+    Surveying,
+    /// Filling the frame cache, in frames.
+    Caching,
 }
 
 /// Watches long calls. Its methods run only on the thread that made the call.
@@ -46,6 +50,8 @@ pub struct Stats {
     pub pictures_decoded: u64,
     /// Bytes taken from the source.
     pub bytes_read: u64,
+    /// The distinct frames that came from the frame cache.
+    pub frames_from_cache: u64,
     /// The reason for each step down to a slower, surer path.
     pub fallbacks: Vec<Fallback>,
 }
@@ -76,6 +82,7 @@ struct State {
     next_report_ms: AtomicU64,
     bytes_read: AtomicU64,
     pictures: AtomicU64,
+    hits: AtomicU64,
     fallbacks: Mutex<Vec<Fallback>>,
 }
 
@@ -92,6 +99,7 @@ impl Control {
             next_report_ms: AtomicU64::new(interval),
             bytes_read: AtomicU64::new(0),
             pictures: AtomicU64::new(0),
+            hits: AtomicU64::new(0),
             fallbacks: Mutex::default(),
         }))
     }
@@ -142,6 +150,10 @@ impl Control {
         self.0.pictures.fetch_add(pictures, Relaxed);
     }
 
+    pub(crate) fn count_hits(&self, frames: u64) {
+        self.0.hits.fetch_add(frames, Relaxed);
+    }
+
     pub(crate) fn note_fallback(&self, reason: Fallback) {
         add_reason(&mut lock(&self.0.fallbacks), reason);
     }
@@ -150,6 +162,7 @@ impl Control {
     pub(crate) fn add(&self, stats: Stats) {
         self.count_bytes(stats.bytes_read);
         self.count_pictures(stats.pictures_decoded);
+        self.count_hits(stats.frames_from_cache);
         stats
             .fallbacks
             .into_iter()
@@ -161,6 +174,7 @@ impl Control {
         Stats {
             pictures_decoded: self.0.pictures.swap(0, Relaxed),
             bytes_read: self.0.bytes_read.swap(0, Relaxed),
+            frames_from_cache: self.0.hits.swap(0, Relaxed),
             fallbacks: std::mem::take(&mut lock(&self.0.fallbacks)),
         }
     }

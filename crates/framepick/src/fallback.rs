@@ -28,6 +28,8 @@ pub enum Fallback {
     HeadersRead(&'static str),
     /// A group is other than the index says. Its pictures were matched to frames one by one.
     NumbersKept(&'static str),
+    /// The frame cache could not be used, or could not be written.
+    NotCached(&'static str),
 }
 
 #[cfg(feature = "serde")]
@@ -59,6 +61,7 @@ impl fmt::Display for Fallback {
                 f.write_str("decoded by a fresh decoder: the frame's group is damaged")
             }
             Self::HeadersRead(cause) => write!(f, "read every packet's headers: {cause}"),
+            Self::NotCached(cause) => write!(f, "not kept in the frame cache: {cause}"),
             Self::NumbersKept(cause) => write!(f, "the frames keep their numbers, though {cause}"),
         }
     }

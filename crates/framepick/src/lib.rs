@@ -23,6 +23,7 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(not(feature = "host"), allow(dead_code, unused_imports))]
 
+mod cache;
 mod codec;
 mod container;
 mod control;
@@ -40,6 +41,7 @@ pub mod fuzzing;
 #[cfg(feature = "host")]
 pub mod host;
 mod index;
+mod loader;
 mod pixels;
 mod plan;
 mod request;
@@ -49,6 +51,7 @@ mod source;
 mod threads;
 mod video;
 
+pub use cache::FrameCache;
 pub use control::{Observer, Stage, Stats};
 pub use error::{Error, ErrorKind, Result};
 pub use fallback::Fallback;
@@ -58,6 +61,7 @@ pub use framepick_ffmpeg::{Plane, version as ffmpeg_version};
 pub use frames::{ArrayType, Element, FrameInfo, Frames};
 pub use half::{bf16, f16};
 pub use index::{Index, IndexKind};
+pub use loader::{Batches, ClipBatch, ClipLoader, ClipStart, LoaderOptions, RandomCrop};
 pub use pixels::Pixels;
 pub use request::{
     AudioOptions, Clips, Crop, Dtype, Fit, Format, GeometryMode, Interpolation, Layout, Limits,
@@ -67,4 +71,9 @@ pub use request::{
 pub use select::parse_time;
 pub use sound::{Audio, Track};
 pub use source::{Member, Source};
-pub use video::{FrameIter, Opener, SampleMany, Video};
+pub use video::{CacheFill, Filled, FrameIter, Opener, SampleMany, Video};
+
+/// The examples of the manual's page run with the others.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

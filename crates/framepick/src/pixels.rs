@@ -55,9 +55,11 @@ impl Pixels {
         Ok(copy)
     }
 
-    /// All pixels from one recycler must have the same length.
     pub(crate) fn recycled(len: usize, recycler: &Arc<Recycler>) -> Result<Self> {
-        let mut pixels = match recycler.take(|_| true) {
+        let mut pixels = match recycler.take(|storage| match storage {
+            Storage::Heap(words) => words.len() == len.div_ceil(8),
+            Storage::Mapped(pages) => pages.suits(len),
+        }) {
             Some(storage) => Self {
                 storage,
                 len,

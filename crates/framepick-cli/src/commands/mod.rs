@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 mod audio;
+mod cache;
 mod index;
 mod info;
 mod plan;
@@ -10,6 +11,7 @@ mod verify;
 
 use std::sync::LazyLock;
 
+pub use cache::{describe_fill, parse_size};
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
@@ -49,6 +51,7 @@ pub(crate) enum Command {
     Plan(plan::Plan),
     Index(index::Index),
     Verify(verify::Verify),
+    Cache(cache::Cache),
     /// Print a shell's completion script
     #[command(after_help = COMPLETION_EXAMPLES)]
     Completions {
@@ -67,6 +70,7 @@ impl Command {
             Self::Plan(command) => command.run(),
             Self::Index(command) => command.run(),
             Self::Verify(command) => command.run(),
+            Self::Cache(command) => command.run(),
             Self::Completions { shell } => {
                 // Written straight to stdout, the generator would panic on a closed pipe.
                 let mut script = Vec::new();

@@ -106,6 +106,12 @@ impl Job<'_> {
             counted(stats.pictures_decoded, "picture"),
             readable_bytes(stats.bytes_read)
         );
+        if stats.frames_from_cache > 0 {
+            work += &format!(
+                "; took {} from the cache",
+                counted(stats.frames_from_cache, "frame")
+            );
+        }
         // Planning the whole selection again would read all its packets a second time.
         if let Ok(plan) = self.video.plan(&self.chosen.ending) {
             work += &format!(

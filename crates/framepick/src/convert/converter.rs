@@ -16,10 +16,23 @@ use super::tone::{Grade, ToneMap};
 use super::{raw, to_rgb};
 use crate::error::{Error, Result};
 use crate::request::{Dtype, Format};
+use crate::threads::Pool;
+
+/// Shared by all videos, since setting a conversion up costs as much as doing one.
+static IDLE: Pool<Converter> = Pool::new();
+const MOST_IDLE: usize = 64;
+
+/// Fills `into`, which must have the recipe's size and be aligned for its type.
+pub(crate) fn convert(recipe: &Recipe, picture: &Picture, into: &mut Place) -> Result<()> {
+    let mut converter = IDLE.take(|_| true).unwrap_or_default();
+    converter.convert(recipe, picture, into)?;
+    IDLE.put(converter, MOST_IDLE);
+    Ok(())
+}
 
 /// Converts pictures on one thread. It keeps set-up and working memory, which never affect results.
 #[derive(Default)]
-pub(crate) struct Converter {
+pub(super) struct Converter {
     routes: Routes,
     tone_map: Option<ToneMap>,
 }
@@ -34,8 +47,7 @@ struct Routes {
 }
 
 impl Converter {
-    /// Fills `into`, which must have the recipe's size and be aligned for its type.
-    pub(crate) fn convert(
+    pub(super) fn convert(
         &mut self,
         recipe: &Recipe,
         picture: &Picture,

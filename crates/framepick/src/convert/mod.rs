@@ -36,6 +36,7 @@ mod render;
 mod resample;
 mod sample;
 mod size;
+mod stages;
 mod swscale;
 #[cfg(test)]
 mod tests;
@@ -45,7 +46,7 @@ mod transfer;
 mod values;
 mod weights;
 
-pub(crate) use converter::Converter;
+pub(crate) use converter::convert;
 pub(crate) use failure::dolby_vision_refusal;
 pub(crate) use geometry::{Geometry, Orientation};
 pub(crate) use places::{Batch, Place, Places};

@@ -49,7 +49,9 @@ pub(crate) struct Recipe {
     pub(crate) tone_maps: bool,
     /// In cd/m², if the stream states it.
     pub(crate) peak_light: Option<u32>,
-    dtype: Dtype,
+    /// Whether the caller asked for a crop.
+    pub(crate) crops: bool,
+    pub(super) dtype: Dtype,
 }
 
 impl Recipe {
@@ -136,6 +138,7 @@ impl Recipe {
             route: if is_raw { Route::Raw } else { Route::Usual },
             tone_maps: output.tone_maps(),
             peak_light: None,
+            crops: output.crop.is_some(),
             dtype,
         })
     }

@@ -2,6 +2,7 @@ use std::collections::VecDeque;
 
 use framepick_ffmpeg::{Decoder, DecoderSettings, Demuxer, Input, Packing, Picture, Scaler};
 
+use super::converter::Converter;
 use super::job::Job;
 use super::*;
 use crate::error::ErrorKind;

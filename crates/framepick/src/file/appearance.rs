@@ -65,13 +65,20 @@ impl File {
         if let Some(peak) = self.peak_light.load().as_deref() {
             return Ok(*peak);
         }
-        let peak = self.retrying(call, |engine| {
-            if engine.is_lost(0) {
-                return Ok(None);
-            }
-            let shown = Stepper::new(engine, 0).get_alone(0, call.threads, call.control)?;
-            Ok(shown.picture.peak_light())
-        })?;
+        let decode = || {
+            self.retrying(call, |engine| {
+                if engine.is_lost(0) {
+                    return Ok(0);
+                }
+                let shown = Stepper::new(engine, 0).get_alone(0, call.threads, call.control)?;
+                Ok(shown.picture.peak_light().unwrap_or(0))
+            })
+        };
+        let peak = match self.cached(&self.engine(), &[], call.control)? {
+            Some(cached) => cached.fact("peak light", decode)?,
+            None => decode()?,
+        };
+        let peak = (peak > 0).then_some(peak);
         self.peak_light.store(Some(Arc::new(peak)));
         Ok(peak)
     }

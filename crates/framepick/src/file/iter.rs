@@ -1,12 +1,15 @@
 //! A file's frames one by one, decoded ahead in bounded memory.
 
 use std::collections::VecDeque;
+use std::slice;
 use std::sync::Arc;
 
-use super::read::{Mode, Outcome, Target, convert};
+use super::cached::{Kept, report};
+use super::read::{Mode, Outcome, Target};
 use super::state::{Call, File};
+use crate::cache::Writer;
 use crate::convert::{Places, Recipe};
-use crate::decode::{Ahead, Engine, Route, Shown, Stop};
+use crate::decode::{Ahead, Engine, Packets, Shown, Stop};
 use crate::error::Result;
 use crate::fork::ForkGuard;
 use crate::pixels::{Pixels, Recycler};
@@ -31,6 +34,9 @@ pub(crate) struct FileIter {
 /// Decoding ahead, and how much was known of the file when it began.
 struct Decoding {
     ahead: Ahead<Frame>,
+    /// The frames that it has yet to give.
+    wanted: VecDeque<usize>,
+    writer: Option<Arc<Writer>>,
     engine: Arc<Engine>,
     losses: usize,
 }
@@ -76,30 +82,73 @@ impl FileIter {
                 && kept.losses == engine.losses()
                 && !kept.ahead.is_outgrown(call.threads)
         });
-        let mut decoding = match (kept, &engine.route) {
-            (Some(kept), _) => kept,
-            (None, Route::ByPacket(stream)) if self.rest.iter().is_sorted() => {
-                let mut wanted = Vec::from(self.rest.clone());
-                wanted.dedup();
-                wanted.retain(|&frame| !engine.is_lost(frame));
-                let (recipe, recycler) = (self.recipe.clone(), Arc::new(Recycler::new()));
-                let (threads, bytes) = (call.threads.lease().threads, recipe.frame_bytes());
-                let finish = Arc::new(move |shown: Shown| {
-                    let mut pixels = Pixels::recycled(bytes, &recycler)?;
-                    convert(&recipe, &shown, &mut (&mut *pixels).into())?;
-                    Ok((pixels, Outcome::of(&shown)))
-                });
-                Decoding {
-                    ahead: Ahead::new(stream, &wanted, threads, bytes, finish)?,
-                    engine: engine.clone(),
-                    losses: engine.losses(),
-                }
-            }
-            (None, _) => return self.next_batch(engine, call),
+        let stream = engine
+            .packets()
+            .filter(|_| kept.is_some() || self.rest.iter().is_sorted());
+        let Some(stream) = stream else {
+            return self.next_batch(engine, call);
         };
-        let next = decoding.ahead.next(call.control)?;
+        let mut decoding = match kept {
+            Some(kept) => kept,
+            None => self.begin(engine, stream, call)?,
+        };
+        let next = match decoding.wanted.front() == Some(&frame) {
+            true => {
+                decoding.wanted.pop_front();
+                decoding.ahead.next(call.control)?
+            }
+            // The frame cache had it.
+            false => self
+                .batch(engine, &[frame], Mode::Stepping, call)?
+                .remove(0),
+        };
+        decoding
+            .writer
+            .iter()
+            .for_each(|writer| report(writer, call.control));
         *self.decoding.slot() = Some(decoding);
         Ok(self.keep_if_repeated(next)?)
+    }
+
+    /// Begins to decode those of the frames to come that have a picture and are not in the cache.
+    fn begin(
+        &self,
+        engine: &Arc<Engine>,
+        stream: &Arc<Packets>,
+        call: Call,
+    ) -> Result<Decoding, Stop> {
+        let cached = self
+            .file
+            .cached(engine, slice::from_ref(&self.recipe), call.control)?;
+        let mut wanted = Vec::from(self.rest.clone());
+        wanted.dedup();
+        wanted.retain(|&frame| {
+            !engine.is_lost(frame) && !cached.as_ref().is_some_and(|cached| cached.has(frame))
+        });
+        let writer = (cached.as_ref().zip(wanted.first()))
+            .map(|(cached, &first)| Arc::new(cached.writer(first)));
+        let (recipe, recycler, storing) = (
+            self.recipe.clone(),
+            Arc::new(Recycler::new()),
+            cached.zip(writer.clone()),
+        );
+        let (threads, bytes) = (call.threads.lease().threads, recipe.frame_bytes());
+        let finish = Arc::new(move |shown: Shown| {
+            let mut pixels = Pixels::recycled(bytes, &recycler)?;
+            let kept = Kept::stored(
+                &shown,
+                storing.as_ref().map(|(cached, writer)| (cached, &**writer)),
+            )?;
+            kept.write(&recipe, &mut (&mut *pixels).into())?;
+            Ok((pixels, Outcome::of(&shown)))
+        });
+        Ok(Decoding {
+            ahead: Ahead::new(stream, &wanted, threads, bytes, finish)?,
+            wanted: wanted.into(),
+            writer,
+            engine: engine.clone(),
+            losses: engine.losses(),
+        })
     }
 
     fn keep_if_repeated(&mut self, (pixels, outcome): Frame) -> Result<Frame> {
@@ -130,11 +179,11 @@ impl FileIter {
             .iter()
             .map(|_| Pixels::new(self.recipe.frame_bytes()));
         let mut pixels = memory.collect::<Result<Vec<_>>>()?;
-        let recipe = &self.recipe;
         let target = Target {
             places: &Places::from(pixels.iter_mut().map(|pixels| &mut **pixels)),
             positions: &Vec::from_iter(0..frames.len()),
-            recipe: &|_| recipe,
+            recipes: slice::from_ref(&self.recipe),
+            clip_length: 1,
         };
         let outcomes = self.file.try_fill(engine, frames, &target, mode, call)?;
         Ok(pixels.into_iter().zip(outcomes).collect())

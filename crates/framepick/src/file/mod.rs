@@ -1,6 +1,8 @@
 //! One opened file. Frame numbers and times here are the file's own.
 
 mod appearance;
+mod cached;
+mod fill;
 mod iter;
 mod metadata;
 mod open;
@@ -17,7 +19,7 @@ pub(crate) use iter::FileIter;
 pub use metadata::Metadata;
 pub use open::IndexSource;
 pub use plan::{Plan, Run};
-pub(crate) use read::{Mode, Outcome, Target};
+pub(crate) use read::{Mode, Outcome, Target, distinct};
 pub(crate) use state::{Caches, Call, File};
 pub(crate) use steppers::Steppers;
 pub use verify::Verification;

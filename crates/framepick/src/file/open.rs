@@ -43,6 +43,8 @@ impl File {
             stepper: StepperSlot::new(caches.steppers.clone()),
             fingerprint: ArcSwapOption::from_pointee(fingerprint),
             peak_light: Default::default(),
+            frame_cache: caches.frames.clone(),
+            content: Default::default(),
             sound: Default::default(),
         })
     }

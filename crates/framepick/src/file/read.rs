@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::cached::{Cached, Kept, report};
 use super::state::{Call, File};
 use crate::control::lock;
-use crate::convert::{Converter, Place, Places, Recipe};
+use crate::convert::{Place, Places, Recipe};
 use crate::decode::{Engine, Shown, Stop, decode_all, decode_serially};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::OnDamage;
-use crate::threads::Pool;
+use crate::threads::side_by_side;
 
-/// Shared by all videos, since setting a conversion up costs as much as doing one.
-static CONVERTERS: Pool<Converter> = Pool::new();
-const MOST_IDLE_CONVERTERS: usize = 64;
+/// So many frames from the cache are worth a thread.
+const HITS_FOR_A_THREAD: usize = 4;
 
 /// How pictures are decoded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +38,15 @@ pub(crate) struct Target<'a, 'b> {
     pub places: &'a Places<'b>,
     /// Each frame's position among the places, ascending.
     pub positions: &'a [usize],
-    /// The recipe for each position.
-    pub recipe: &'a (dyn Fn(usize) -> &'a Recipe + Sync),
+    /// One for all positions, or one for each clip.
+    pub recipes: &'a [Recipe],
+    pub clip_length: usize,
+}
+
+impl Target<'_, '_> {
+    fn recipe(&self, position: usize) -> &Recipe {
+        &self.recipes[position / self.clip_length % self.recipes.len()]
+    }
 }
 
 impl File {
@@ -68,23 +75,42 @@ impl File {
         let outcomes = Mutex::new(vec![Outcome::default(); frames.len()]);
         let mut by_frame: Vec<_> = (0..frames.len()).collect();
         by_frame.sort_by_key(|&at| frames[at]);
-        let accept = |shown: Shown| {
+        let put = |outcome: Outcome, kept: &Kept| {
             let from = |frame| by_frame.partition_point(|&at| frames[at] < frame);
-            let own = &by_frame[from(shown.frame)..from(shown.frame + 1)];
+            let own = &by_frame[from(outcome.frame)..from(outcome.frame + 1)];
             let positions = Vec::from_iter(own.iter().map(|&at| target.positions[at]));
-            let recipe = target.recipe;
-            for alike in positions.chunk_by(|&a, &b| std::ptr::eq(recipe(a), recipe(b))) {
-                let write = |place: &mut Place| convert(recipe(alike[0]), &shown, place);
-                (target.places).fill(recipe(alike[0]), alike, write, || call.control.check())?;
+            for alike in
+                positions.chunk_by(|&a, &b| std::ptr::eq(target.recipe(a), target.recipe(b)))
+            {
+                let recipe = target.recipe(alike[0]);
+                let write = |place: &mut Place| kept.write(recipe, place);
+                (target.places).fill(recipe, alike, write, || call.control.check())?;
             }
             let mut outcomes = lock(&outcomes);
             for &at in own {
-                outcomes[at] = Outcome::of(&shown);
-                outcomes[at].damaged |= asked[at] != shown.frame;
+                outcomes[at] = outcome;
+                outcomes[at].damaged |= asked[at] != outcome.frame;
             }
             Ok(())
         };
-        self.decode(engine, &distinct(frames), mode, call, &accept)?;
+        let cached = match mode {
+            Mode::Serial => None,
+            _ => self.cached(engine, target.recipes, call.control)?,
+        };
+        let mut missing = distinct(frames);
+        if let Some(cached) = &cached {
+            missing = take_hits(cached, &missing, call, &put)?;
+        }
+        let storing = (cached.as_ref().zip(missing.first()))
+            .map(|(cached, &first)| (cached, cached.writer(first)));
+        self.decode(engine, &missing, mode, call, &|shown| {
+            let kept = Kept::stored(
+                &shown,
+                storing.as_ref().map(|(cached, writer)| (*cached, writer)),
+            )?;
+            put(Outcome::of(&shown), &kept)
+        })?;
+        storing.inspect(|(_, writer)| report(writer, call.control));
         Ok(std::mem::take(&mut *lock(&outcomes)))
     }
 
@@ -147,6 +173,39 @@ impl File {
     }
 }
 
+/// Gives `put` those of the frames that the cache has, and returns the others.
+fn take_hits(
+    cached: &Cached,
+    frames: &[usize],
+    Call { threads, control }: Call,
+    put: &(dyn Fn(Outcome, &Kept) -> Result<()> + Sync),
+) -> Result<Vec<usize>> {
+    let missing = side_by_side(
+        frames.len(),
+        frames.len().div_ceil(HITS_FOR_A_THREAD),
+        threads,
+        control,
+        |at, _| {
+            control.check()?;
+            let frame = frames[at];
+            let Some(kept) = cached.get(frame) else {
+                return Ok(Some(frame));
+            };
+            control.count_hits(1);
+            put(
+                Outcome {
+                    frame,
+                    damaged: kept.damaged,
+                    ticks: None,
+                },
+                &kept,
+            )
+            .map(|()| None)
+        },
+    );
+    Ok(missing?.into_iter().flatten().collect())
+}
+
 impl Outcome {
     pub(super) fn of(shown: &Shown) -> Self {
         Self {
@@ -157,16 +216,9 @@ impl Outcome {
     }
 }
 
-pub(super) fn distinct(frames: &[usize]) -> Vec<usize> {
+pub(crate) fn distinct(frames: &[usize]) -> Vec<usize> {
     let mut frames = frames.to_vec();
     frames.sort_unstable();
     frames.dedup();
     frames
-}
-
-pub(super) fn convert(recipe: &Recipe, shown: &Shown, into: &mut Place) -> Result<()> {
-    let mut converter = CONVERTERS.take(|_| true).unwrap_or_default();
-    converter.convert(recipe, &shown.picture, into)?;
-    CONVERTERS.put(converter, MOST_IDLE_CONVERTERS);
-    Ok(())
 }

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::read::{convert, distinct};
+use super::read::distinct;
 use super::state::{Call, File};
 use crate::control::{Stage, lock};
-use crate::convert::Recipe;
+use crate::convert::{Recipe, convert};
 use crate::decode::{Engine, Shown, Stepper, decode_all, decode_serially};
 use crate::error::Result;
 use crate::fallback::Fallback;
@@ -115,7 +115,7 @@ fn requests(engine: &Engine) -> Vec<Vec<usize>> {
 fn hash(recipe: &Recipe, shown: &Shown) -> Result<u64> {
     let mut hasher = Xxh3::new();
     let mut pixels = Pixels::new(recipe.frame_bytes())?;
-    convert(recipe, shown, &mut (&mut *pixels).into())?;
+    convert(recipe, &shown.picture, &mut (&mut *pixels).into())?;
     hasher.update(&pixels);
     shown
         .picture

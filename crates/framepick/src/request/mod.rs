@@ -21,5 +21,7 @@ pub use output::{
 };
 pub use selection::{Clips, Rule, Sample, Selection, Short, Times};
 pub(crate) use selection::{Spread, Step};
+pub(crate) use setters::setters;
 pub use slice::Slice;
 pub use spelling::Spelled;
+pub(crate) use spelling::{parse, spelled};

@@ -272,7 +272,7 @@ pub enum Format {
     Bgr,
     /// Red, green, blue and straight alpha, which is opaque where the stream has none.
     Rgba,
-    /// One channel: a grey stream's own values, or else luma over the full range.
+    /// One channel: brightness over the full range.
     Gray,
     /// One channel: the first plane's stored values, unscaled.
     Raw,

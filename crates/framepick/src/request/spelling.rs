@@ -14,7 +14,7 @@ pub trait Spelled: Copy + PartialEq + 'static {
     }
 }
 
-pub(super) fn parse<T: Spelled>(setting: &str, text: &str) -> Result<T> {
+pub(crate) fn parse<T: Spelled>(setting: &str, text: &str) -> Result<T> {
     let found = T::SPELLINGS.iter().find(|(name, _)| *name == text);
     found.map(|&(_, value)| value).ok_or_else(|| {
         let names = Vec::from_iter(T::SPELLINGS.iter().map(|(name, _)| format!("{name:?}")));
@@ -26,7 +26,7 @@ pub(super) fn parse<T: Spelled>(setting: &str, text: &str) -> Result<T> {
 /// Implements [`Spelled`] and `FromStr`, whose error names the setting and lists the choices.
 macro_rules! spelled {
     ($type:ty, $setting:literal, $($name:literal => $variant:ident),+ $(,)?) => {
-        impl super::spelling::Spelled for $type {
+        impl $crate::request::Spelled for $type {
             const SPELLINGS: &[(&str, Self)] = &[$(($name, Self::$variant)),+];
         }
 
@@ -34,10 +34,10 @@ macro_rules! spelled {
             type Err = $crate::error::Error;
 
             fn from_str(text: &str) -> $crate::error::Result<Self> {
-                super::spelling::parse($setting, text)
+                $crate::request::parse($setting, text)
             }
         }
     };
 }
 
-pub(super) use spelled;
+pub(crate) use spelled;

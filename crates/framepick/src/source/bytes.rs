@@ -22,7 +22,6 @@ pub(crate) trait Bytes: Send + Sync {
     /// Names this version of the content without reading it, where that can be trusted.
     ///
     /// It holds for what was read only if it is the same after the read as before.
-    #[allow(dead_code, reason = "only the frame cache asks")]
     fn identity(&self) -> Option<Identity> {
         None
     }

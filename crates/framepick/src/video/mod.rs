@@ -1,6 +1,7 @@
 //! The one public reader, over one file or many.
 
 mod audio;
+mod fill;
 mod handle;
 mod inspect;
 mod iter;
@@ -13,6 +14,7 @@ mod read;
 mod totals;
 mod watch;
 
+pub use fill::{CacheFill, Filled};
 pub use handle::Video;
 pub use iter::FrameIter;
 pub use many::SampleMany;

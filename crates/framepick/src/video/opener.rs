@@ -11,6 +11,7 @@ use super::joined::{Joined, Part};
 use super::parts::{Parts, SourceOf};
 use super::totals::Totals;
 use super::watch::Watch;
+use crate::cache::FrameCache;
 use crate::control::Observer;
 use crate::error::{Error, Result};
 use crate::file::{Caches, Call, File, IndexSource, Steppers};
@@ -19,7 +20,8 @@ use crate::request::Options;
 use crate::source::Source;
 use crate::threads::ThreadCap;
 
-/// Opens videos that share their options, an observer and the budget of [`Options::cache_bytes`].
+/// Opens videos that share their options, an observer, a frame cache, and the budget of
+/// [`Options::cache_bytes`].
 ///
 /// ```
 /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/clip.mp4");
@@ -34,7 +36,7 @@ use crate::threads::ThreadCap;
 pub struct Opener {
     pub(crate) options: Options,
     pub(crate) observer: Option<Arc<dyn Observer>>,
-    caches: Caches,
+    pub(super) caches: Caches,
 }
 
 impl Video {
@@ -57,7 +59,10 @@ impl Opener {
         Self {
             options,
             observer: None,
-            caches: Caches { steppers },
+            caches: Caches {
+                steppers,
+                frames: None,
+            },
         }
     }
 
@@ -73,6 +78,13 @@ impl Opener {
     pub fn observer(self, observer: Arc<dyn Observer>) -> Self {
         let observer = Some(observer);
         Self { observer, ..self }
+    }
+
+    /// Looks for frames in this cache before decoding them, and keeps decoded ones there.
+    #[must_use]
+    pub fn frame_cache(mut self, cache: impl Into<Option<FrameCache>>) -> Self {
+        self.caches.frames = cache.into();
+        self
     }
 
     /// Opens a source, such as a path, and indexes it.

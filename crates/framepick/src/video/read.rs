@@ -168,9 +168,8 @@ impl Video {
                     let target = Target {
                         places,
                         positions: &share.positions,
-                        recipe: &|position| {
-                            &recipes[position / request.batch.length % recipes.len()]
-                        },
+                        recipes: &recipes,
+                        clip_length: request.batch.length,
                     };
                     file.fill(&share.frames, &target, mode, call)
                 })

@@ -11,6 +11,7 @@ use crate::fallback::Fallback;
 pub(super) struct Totals {
     pictures_decoded: AtomicU64,
     bytes_read: AtomicU64,
+    frames_from_cache: AtomicU64,
     fallbacks: ArcSwap<Vec<Fallback>>,
 }
 
@@ -19,6 +20,8 @@ impl Totals {
         self.pictures_decoded
             .fetch_add(stats.pictures_decoded, Relaxed);
         self.bytes_read.fetch_add(stats.bytes_read, Relaxed);
+        self.frames_from_cache
+            .fetch_add(stats.frames_from_cache, Relaxed);
         if !stats.fallbacks.is_empty() {
             self.fallbacks.rcu(|known| {
                 let mut all = known.to_vec();
@@ -34,6 +37,7 @@ impl Totals {
         Stats {
             pictures_decoded: self.pictures_decoded.load(Relaxed),
             bytes_read: self.bytes_read.load(Relaxed),
+            frames_from_cache: self.frames_from_cache.load(Relaxed),
             fallbacks: self.fallbacks.load().to_vec(),
         }
     }
