@@ -68,13 +68,13 @@ def form(
     )
 
 
-class Listener:
+class AudioResults:
     """Makes one source's results, and warns of the first damage in them."""
 
     def __init__(self, name: str) -> None:
         self._name, self._warned = name, False
 
-    def audio(self, clips: _native.SoundClips, start: float | NDArray[np.float64]) -> Audio:
+    def make(self, clips: _native.SoundClips, start: float | NDArray[np.float64]) -> Audio:
         data, sample_rate, damaged, stats = clips
         if damaged and not self._warned:
             self._warned = True

@@ -170,3 +170,7 @@ class Verification:
     """The frames that differed: empty unless framepick has a fault."""
     damaged: list[int]
     fallbacks: list[str]
+    sound_windows: int = 0
+    """How many windows of the main sound track were compared with its serial decode."""
+    sound_mismatches: list[float] = field(default_factory=list)
+    """The starts of those that differed, in seconds: empty unless framepick has a fault."""

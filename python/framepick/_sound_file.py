@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._audio import Listener, form
+from ._audio import AudioResults, form
 from ._loans import Loans
 from ._operator import operator_limits
 from ._options import open_options
@@ -25,7 +25,7 @@ class SoundFile:
         native_source, reopenable = describe(source, None, self._loans.lend)
         self._arguments = (reopenable, stream, sample_rate, channels)
         self.name = native_source.name
-        self._listener = Listener(self.name)
+        self._results = AudioResults(self.name)
         self._form = form(sample_rate, channels, stream, unscaled_mix=True)
         options = open_options(
             stream=None, threads=1, seek="exact", on_damage="raise", limits=operator_limits()
@@ -41,7 +41,7 @@ class SoundFile:
         """Shaped (channel, sample)."""
         seconds, duration = start / self.sample_rate, (stop - start) / self.sample_rate
         clips = self._handle.audio_clips([seconds], duration, self._form)
-        return self._listener.audio(clips, seconds).data
+        return self._results.make(clips, seconds).data
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._arguments[0] is None:

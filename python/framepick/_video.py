@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from . import _native
-from ._audio import Audio, Listener, Track, form
+from ._audio import Audio, AudioResults, Track, form
 from ._index import Index
 from ._loans import Loans
 from ._numbers import Indices, Time, frame_number, time, times
@@ -52,7 +52,7 @@ class Video(Reader):
         loans, self._storage_options = Loans(), dict(options.pop("storage_options", None) or {})
         checked = open_options(**options, lend=loans.lend, beside=beside)
         self._handle = self._open_sources(source, checked, loans)
-        self._listener = Listener(self._handle.name)
+        self._audio_results = AudioResults(self._handle.name)
         settings = {name: options[name] for name in options.keys() - {"index", "progress"}}
         super().__init__(self._handle.name, settings, loans)
 
@@ -98,7 +98,7 @@ class Video(Reader):
         clips = self._engine(timeout, cancel).audio(
             first, last, form(sample_rate, channels, stream)
         )
-        return self._listener.audio(clips, first)
+        return self._audio_results.make(clips, first)
 
     def audio_clips(
         self,
@@ -115,7 +115,7 @@ class Video(Reader):
         (firsts, _), seconds = times(starts, len(self)), time(duration, "duration")
         engine = self._engine(timeout, cancel)
         clips = engine.audio_clips(firsts, seconds, form(sample_rate, channels, stream))
-        return self._listener.audio(clips, np.array(firsts, np.float64))
+        return self._audio_results.make(clips, np.array(firsts, np.float64))
 
     def plan(
         self, indices: Indices, *, timeout: Time | None = None, cancel: Cancel | None = None

@@ -106,11 +106,33 @@ def test_gaps_are_silent_and_move_nothing(suffix):
     assert not framepick.open(path).audio(1.8, 2.15).data.any()
 
 
-@pytest.mark.parametrize("suffix", ["ts", "mpg"])
-def test_recordings_joined_end_to_end_restart_their_clock(suffix):
-    args = f"{PICTURES.get(suffix, '')} -c:a mp2"
+@pytest.mark.parametrize(
+    ("suffix", "args"),
+    [
+        *[("ts", "-c:a mp2"), ("mpg", "-c:a mp2"), ("ts", AAC), ("ogv", "-c:a libvorbis")],
+        *[("mkv", f"-c:a {codec} -live 1") for codec in ("libopus", "libvorbis", "flac")],
+    ],
+)
+def test_recordings_joined_end_to_end_restart_their_clock(suffix, args):
+    args = f"{PICTURES.get(suffix, '')} {args}"
     parts = [build(f"{args} -t {length}") for length in (3, 8, 2)]
     assert_in_step(cached(f"a.{suffix}", builders.join_bytes(*parts)), count=13)
+
+
+def test_a_restart_that_libavformat_takes_for_a_wrap():
+    parts = build(f"{AAC} -t 2 -output_ts_offset 500"), build(f"{AAC} -t 2")
+    assert_in_step(cached("a.ts", builders.join_bytes(*parts)), count=4)
+
+
+@pytest.mark.filterwarnings("ignore::framepick.DamageWarning")
+def test_a_broadcast_that_changes_its_codec():
+    parts = build("-c:a mp2 -t 2"), build(f"{AAC} -t 3")
+    video = framepick.open(cached("a.ts", builders.join_bytes(*parts)))
+    audio = video.audio(channels=1)
+    for time, second in flashes(video):
+        # Older versions of FFmpeg keep the first codec, and the rest is then lost.
+        is_lost = time > 2 and any(start <= time <= end for start, end in audio.damaged)
+        assert is_lost or abs(lag(audio, time, second)) < TOLERANCE
 
 
 def test_a_transport_stream_whose_clock_wraps():

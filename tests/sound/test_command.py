@@ -1,6 +1,7 @@
 """`framepick audio`, and the tracks in `framepick info`."""
 
 import json
+import os
 import shutil
 import wave
 from pathlib import Path
@@ -31,6 +32,27 @@ def test_each_format_holds_what_python_gives(video):
     np.testing.assert_allclose(decoded("a.wav"), expected, atol=2**-16)
     with wave.open("a.wav") as file:
         assert file.getparams()[:4] == (2, 2, 16_000, 24_000)
+
+
+@pytest.mark.parametrize("output", ["a.npy", "a.wav --float"])
+def test_a_long_gap_takes_no_room(encode, output):
+    sources = "-f lavfi -i color=s=32x32:r=1:d=2 -f lavfi -i sine=d=2:r=48000"
+    late = "-vf setpts=N*300/TB -fps_mode passthrough -af 'asetpts=PTS+gte(T\\,1)*200/TB'"
+    path = encode("gap.mkv", f"{late} -ac 2 -c:v libx264 -c:a flac -frame_size 1024", src=sources)
+    run(f"audio --sample-rate 16000 -o {output}", path)
+    written = Path(output.split()[0])
+    expected = framepick.open(path).audio(sample_rate=16_000).data
+    assert expected[:, 201 * 16_000 :].any()
+    samples = np.load(written) if written.suffix == ".npy" else decoded(written)
+    assert np.array_equal(samples, expected)
+    with open("hole", "wb") as hole:
+        hole.truncate(written.stat().st_size)
+    if os.stat("hole").st_blocks == 0:
+        assert written.stat().st_blocks * 512 < 2 << 20
+
+
+def test_verify_checks_the_sound():
+    assert "32 windows of sound" in run("verify talk.mp4").stdout
 
 
 def test_several_videos_and_another_track():

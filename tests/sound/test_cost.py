@@ -1,18 +1,21 @@
 """What sound reads, and that limits, time limits, forks and pickles hold for it."""
 
+import io
 import multiprocessing
 import pickle
 import shlex
+import struct
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import framepick
 from corpus.builders import source
+from framepick._sound_file import SoundFile
 
-from .flashes import make
+from .flashes import RATE, SECONDS, bursts, decoded, make
 
 pytest_plugins = ["servers.fixtures"]
 
@@ -47,13 +50,51 @@ def test_ten_seconds_of_an_hour_read_under_a_hundredth(looped, nginx, proxy):
     ("name", "args"),
     [("a.mkv", ""), ("a.ts", ""), ("a.flv", ""), ("a.mp4", "-movflags frag_keyframe")],
 )
-def test_other_containers_read_what_is_near(looped, name, args):
+def test_after_the_first_call_a_window_reads_what_is_near(looped, name, args):
     path = looped(name, 480, args)
     video = framepick.open(path)
+    assert video.tracks[1].sample_rate == 16_000
+    opened = video.stats.bytes_read
+    assert video.audio(0, 1).stats.bytes_read < 1.1 * path.stat().st_size
+    assert opened < 1.2 * path.stat().st_size
     for start in (400, 100):
         audio = video.audio(start, start + 2)
         assert np.abs(audio.data).max() > 0.1
         assert audio.stats.bytes_read < path.stat().st_size / 15
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.flv"])
+def test_a_window_reads_through_no_gap(looped, name):
+    path = looped(name, 480, "-bsf:a 'noise=drop=between(n\\,160\\,3000)+gt(n\\,3200)'")
+    video = framepick.open(path)
+    video.audio(0, 1)
+    for edge in np.array([160, 3000, 3200]) * 1024 / 16_000:
+        audio = video.audio(edge - 3, edge + 3)
+        assert np.abs(audio.data).max() > 0.1
+        assert audio.stats.bytes_read < path.stat().st_size / 15
+    assert [video.audio(start, start + 1).stats.bytes_read for start in (100, 400)] == [0, 0]
+
+
+def test_a_window_of_a_wav_does_not_read_it_all():
+    data, counts = bursts().read_bytes(), []
+
+    class Counting(io.BytesIO):
+        def readinto(self, buffer):
+            counts.append(super().readinto(buffer))
+            return counts[-1]
+
+        def read(self, size=-1):
+            counts.append(len(piece := super().read(size)))
+            return piece
+
+    samples = data[44:] * 20
+    header = data[:4] + struct.pack("<I", len(samples) + 36) + data[8:40]
+    wav = header + struct.pack("<I", len(samples)) + samples + b"LIST\4\0\0\0INFO"
+    file = SoundFile(Counting(wav), None, None, None)
+    assert file.length == len(samples) // 4
+    first = 17 * SECONDS * RATE
+    np.testing.assert_array_equal(file.read(first, first + RATE), decoded(bursts())[:, :RATE])
+    assert 0 < sum(counts) < len(wav) / 5
 
 
 def test_the_output_limit_comes_before_any_memory():
@@ -94,9 +135,6 @@ def test_threads_forks_and_pickles(suffix):
     assert pickle.loads(pickle.dumps(video.audio(1, 2))).shape == (2, 48_000)
     with ThreadPoolExecutor(3) as pool:
         reads = [pool.submit(read) for _ in range(9)]
-        if suffix == "ts":
-            # FFmpeg's demuxer for it calls iconv, whose lock a fork must not copy.
-            wait(reads)
         fork = multiprocessing.get_context("fork")
         child = fork.Process(target=lambda: exit(read() != expected), daemon=True)
         child.start()

@@ -1,6 +1,7 @@
 """The samples themselves: against `ffmpeg`, across windows, and whatever was read before."""
 
 import random
+import struct
 from datetime import timedelta
 
 import numpy as np
@@ -45,10 +46,8 @@ def test_a_window_is_the_whole_but_for_the_codecs_own_noise(suffix, codec):
     whole = video.audio().data
     for start in (0.4, 3.4, 6.41):
         window = video.audio(start, start + 0.05).data
-        # Vorbis has blocks of two lengths, so Matroska's rounding cannot be undone.
-        slips = range(-48, 49) if codec == "libvorbis" else [0]
-        parts = (whole[:, round(start * RATE) + slip :][:, : window.shape[1]] for slip in slips)
-        assert min(np.abs(part - window).max() for part in parts) < 0.02
+        part = whole[:, round(start * RATE) :][:, : window.shape[1]]
+        assert np.abs(part - window).max() < 0.02
 
 
 @pytest.mark.parametrize(("suffix", "codec"), LOSSY)
@@ -88,6 +87,16 @@ def test_mixing():
     stereo = framepick.open(surround).audio(channels=2).data
     expected = decoded(surround, "-af aresample=ochl=stereo:rematrix_maxval=1")
     np.testing.assert_allclose(stereo, expected, atol=1e-4)
+
+
+def test_channels_are_mixed_by_their_real_order():
+    data = bytearray(make("a.mov", "-t 1 -c:a pcm_s16le -af pan=5.1|c1=c0").read_bytes())
+    # Core Audio's MPEG_5_1_C, in which the second channel is the centre.
+    struct.pack_into(">II", data, data.rindex(b"chan") + 8, 123 << 16 | 6, 0)
+    left, right = framepick.open(data).audio(channels=2).data
+    assert left.any()
+    np.testing.assert_array_equal(left, right)
+    assert framepick.open(data).audio().data.any(axis=1).tolist() == [0, 1, 0, 0, 0, 0]
 
 
 def test_the_length_is_exact_and_silence_surrounds_the_track():

@@ -37,6 +37,21 @@ def test_the_default_track_is_the_main_one():
     assert video.audio(0, 1).sample_rate == 32_000
 
 
+@pytest.mark.parametrize(
+    ("suffix", "args"),
+    [
+        ("ts", "-program st=1 -program st=0:st=2"),
+        ("ts", "-disposition:a:0 visual_impaired -disposition:a:1 0"),
+        ("mp4", "-disposition:a:0 default+visual_impaired -disposition:a:1 default"),
+        ("ts", "-bsf:a:0 noise=drop=1"),
+        ("mkv", "-bsf:a:0 noise=drop=1"),
+    ],
+)
+def test_radio_descriptions_and_empty_tracks_are_passed_over(suffix, args):
+    audio = framepick.open(make(f"a.{suffix}", f"{TWO} -t 1 {args}")).audio()
+    assert (audio.sample_rate, audio.data.any()) == (32_000, True)
+
+
 @pytest.mark.parametrize("name", ["plain_h264.mp4", "plain_h264.mkv", "plain_h264.ts"])
 def test_no_sound_track_is_a_format_error(corpus, name):
     video = framepick.open(corpus(name))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -131,6 +131,18 @@ impl<'a> StagedFile<'a> {
         self.writer
             .write_all(bytes)
             .map_err(|error| Failure::at(&self.destination.path, error))
+    }
+
+    /// What is never written stays a hole, which takes no room on most file systems.
+    pub(crate) fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result {
+        let sought = self.writer.seek(SeekFrom::Start(offset));
+        sought.map_err(|error| Failure::at(&self.destination.path, error))?;
+        self.write(bytes)
+    }
+
+    pub(crate) fn set_len(&mut self, len: u64) -> Result {
+        let set = self.writer.get_ref().set_len(len);
+        set.map_err(|error| Failure::at(&self.destination.path, error))
     }
 
     pub(crate) fn finish(mut self) -> Result {

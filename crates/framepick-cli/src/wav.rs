@@ -1,15 +1,20 @@
-//! WAV files of 16-bit integers or 32-bit floats, written in one pass.
+//! WAV files of 16-bit integers or 32-bit floats.
 
-use framepick::Audio;
+use framepick::AudioStream;
 
-/// Samples of each channel that are encoded at a time.
-const PIECE: usize = 1 << 14;
+/// The bytes in a sample.
+pub(crate) fn width(is_float: bool) -> usize {
+    if is_float { 4 } else { 2 }
+}
 
-/// What precedes the samples of the first clip. `None` if they are too many for the format.
-pub(crate) fn header(audio: &Audio, is_float: bool) -> Option<Vec<u8>> {
-    let [_, channels, samples] = audio.shape;
-    let (tag, bytes): (u16, u16) = if is_float { (3, 4) } else { (1, 2) };
-    let (channels, rate) = (channels as u16, audio.sample_rate);
+/// What precedes the samples. `None` if they are too many for the format.
+pub(crate) fn header(audio: &AudioStream, is_float: bool) -> Option<Vec<u8>> {
+    let (tag, bytes): (u16, _) = (if is_float { 3 } else { 1 }, width(is_float) as u16);
+    let (channels, rate, samples) = (
+        audio.channels() as u16,
+        audio.sample_rate(),
+        audio.samples(),
+    );
     let block = channels * bytes;
     let len = u32::try_from(samples).ok()?.checked_mul(block.into())?;
     let fields: [&[u8]; 12] = [
@@ -29,17 +34,12 @@ pub(crate) fn header(audio: &Audio, is_float: bool) -> Option<Vec<u8>> {
     Some(fields.concat())
 }
 
-/// The samples, with their channels interleaved.
-pub(crate) fn pieces(audio: &Audio, is_float: bool) -> impl Iterator<Item = Vec<u8>> {
-    let [_, channels, samples] = audio.shape;
-    let rows: Vec<_> = (0..channels).map(|at| audio.channel(0, at)).collect();
-    (0..samples).step_by(PIECE).map(move |first| {
-        let span = first..samples.min(first + PIECE);
-        let values = span.flat_map(|at| rows.iter().map(move |row| row[at]));
-        let integer = |value: f32| (value * 32768.0).round_ties_even() as i16;
-        match is_float {
-            true => values.flat_map(f32::to_le_bytes).collect(),
-            false => values.map(integer).flat_map(i16::to_le_bytes).collect(),
-        }
-    })
+/// The samples in a row for each channel, as the file holds them.
+pub(crate) fn interleaved(rows: &[&[f32]], is_float: bool) -> Vec<u8> {
+    let values = (0..rows[0].len()).flat_map(|at| rows.iter().map(move |row| row[at]));
+    let integer = |value: f32| (value * 32768.0).round_ties_even() as i16;
+    match is_float {
+        true => values.flat_map(f32::to_le_bytes).collect(),
+        false => values.map(integer).flat_map(i16::to_le_bytes).collect(),
+    }
 }

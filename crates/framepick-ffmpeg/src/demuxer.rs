@@ -99,7 +99,7 @@ impl<I: Input> Demuxer<I> {
         Ok(demuxer)
     }
 
-    fn raw(&self) -> &sys::AVFormatContext {
+    pub(crate) fn raw(&self) -> &sys::AVFormatContext {
         // SAFETY: owned, and changed only through `&mut self`.
         unsafe { self.raw.as_ref() }
     }

@@ -71,7 +71,7 @@ pub use request::{
 pub use select::parse_time;
 pub use sound::{Audio, Track};
 pub use source::{Member, Source};
-pub use video::{CacheFill, Filled, FrameIter, Opener, SampleMany, Video};
+pub use video::{AudioStream, CacheFill, Filled, FrameIter, Opener, SampleMany, Video};
 
 /// The examples of the manual's page run with the others.
 #[cfg(doctest)]

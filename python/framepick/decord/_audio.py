@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .._audio import form
-from .._drop_in import raising
+from .._drop_in import DECORD, raising
 from .._sound_file import SoundFile
 from .._source import SourceLike
 from ._array import Context
@@ -32,6 +32,7 @@ class AudioReader:
     ) -> None:
         check_device(ctx)
         with raising(DECORDError):
+            DECORD.check_source(uri)
             self._file = SoundFile(uri, None, *_rate_and_channels(sample_rate, mono))
         self.sample_rate = self._file.sample_rate
         self._padding = 0
@@ -122,7 +123,7 @@ class AVReader:
             start, duration = float(edges[0] / self._rate), (edges[-1] - edges[0]) / self._rate
             with raising(DECORDError):
                 clips = video._engine().audio_clips([start], duration, self._form)
-            data = video._listener.audio(clips, start).data
+            data = video._audio_results.make(clips, start).data
             sounds += [_own(part) for part in np.split(data, edges[1:-1] - edges[0], axis=1)]
         return sounds
 

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._drop_in import raising
+from .._drop_in import TORCHCODEC, raising
 from .._errors import FormatError
 from .._sound_file import SoundFile
 from .._source import SourceLike
@@ -64,6 +64,7 @@ class AudioDecoder:
     ) -> None:
         content = source.numpy() if isinstance(source, Tensor) else source
         with raising(DecodeError):
+            TORCHCODEC.check_source(content)
             try:
                 self._file = SoundFile(content, stream_index, sample_rate, num_channels)
             except (FormatError, ValueError) as error:

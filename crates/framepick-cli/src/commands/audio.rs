@@ -79,33 +79,45 @@ impl Audio {
             .sample_rate(self.sample_rate)
             .channels(self.channels)
             .stream(self.track);
-        let audio = video.audio(self.start.unwrap_or(0.0), self.end, &options)?;
-        let [_, channels, samples] = audio.shape;
-        let mut write = |bytes: &[u8]| signals::check().and_then(|()| file.write(bytes));
-        if is_wav {
-            let too_long = || Failure::at(path, "WAV holds at most 4 GiB; write .npy instead");
-            write(&wav::header(&audio, self.float).ok_or_else(too_long)?)?;
-            wav::pieces(&audio, self.float).try_for_each(|piece| write(&piece))?;
-        } else {
-            write(&npy_header(&[channels, samples], Dtype::F32))?;
-            for piece in audio.data.chunks(1 << 16) {
-                write(&Vec::from_iter(
-                    piece.iter().flat_map(|value| value.to_ne_bytes()),
-                ))?;
+        let audio = video.audio_stream(self.start.unwrap_or(0.0), self.end, &options)?;
+        let (channels, samples) = (audio.channels(), audio.samples());
+        let too_long = || Failure::at(path, "WAV holds at most 4 GiB; write .npy instead");
+        let (header, width) = match is_wav {
+            true => (
+                wav::header(&audio, self.float).ok_or_else(too_long)?,
+                wav::width(self.float),
+            ),
+            false => (
+                npy_header(&[channels, samples], Dtype::F32),
+                size_of::<f32>(),
+            ),
+        };
+        let offset_of = |value: usize| (header.len() + value * width) as u64;
+        file.write(&header)?;
+        let damaged = audio.for_each(|first, rows| {
+            signals::check()?;
+            if is_wav {
+                let bytes = wav::interleaved(rows, self.float);
+                return file.write_at(offset_of(first * channels), &bytes);
             }
-        }
+            rows.iter().enumerate().try_for_each(|(channel, row)| {
+                let bytes = Vec::from_iter(row.iter().flat_map(|value| value.to_ne_bytes()));
+                file.write_at(offset_of(channel * samples + first), &bytes)
+            })
+        })?;
+        file.set_len(offset_of(channels * samples))?;
         file.finish()?;
-        if let Some(first) = audio.damaged.first() {
-            let places = counted(audio.damaged.len(), "place");
+        if let Some(first) = damaged.first() {
+            let places = counted(damaged.len(), "place");
             let (name, time) = (video.name(), clock_time(first.start));
             let message = format!("{name}: damaged sound became silence in {places}, from {time}");
             console::complain("warning", &message);
         }
         console::even_if_unheard(console::say(&format!(
             "wrote {} of sound, {} at {} Hz, to {}",
-            clock_time(samples as f64 / f64::from(audio.sample_rate)),
+            clock_time(samples as f64 / f64::from(audio.sample_rate())),
             counted(channels, "channel"),
-            audio.sample_rate,
+            audio.sample_rate(),
             path.display()
         )))
     }

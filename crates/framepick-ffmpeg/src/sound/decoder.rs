@@ -1,8 +1,9 @@
 //! Turns packets into sound.
 
+use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
-use super::samples::{Samples, TICKS_A_SECOND};
+use super::samples::Samples;
 use crate::picture::Frame;
 use crate::{Error, Packet, Stream, log, sys};
 
@@ -10,15 +11,10 @@ use crate::{Error, Packet, Stream, log, sys};
 const MOST_SAMPLES: i64 = 1 << 25;
 /// A decoder that fails this often on one packet is stuck.
 const MOST_ERRORS: usize = 128;
-const FINE_TICK: sys::AVRational = sys::AVRational {
-    num: 1,
-    den: TICKS_A_SECOND,
-};
 
-/// An open decoder. It leaves out the encoder's padding where the container or the codec marks it.
+/// An open decoder. It gives every sample, also the encoder's padding, which its caller leaves out.
 pub struct SoundDecoder {
     raw: NonNull<sys::AVCodecContext>,
-    tick: sys::AVRational,
 }
 
 impl SoundDecoder {
@@ -27,31 +23,35 @@ impl SoundDecoder {
         stream.is_sound() && !find(stream).is_null()
     }
 
-    /// Opens a fresh decoder.
-    pub fn open(stream: &Stream) -> Result<Self, Error> {
+    /// Opens a fresh decoder. `extradata` takes the place of the stream's own.
+    pub fn open(stream: &Stream, extradata: &[u8]) -> Result<Self, Error> {
+        let _guard = crate::fork::delay();
         log::install();
         if !Self::supports(stream) {
             return Err(Error(sys::AVERROR_DECODER_NOT_FOUND));
         }
-        let (codec, (num, den)) = (find(stream), stream.time_base.ok_or(Error::INVALID_DATA)?);
+        let codec = find(stream);
         // SAFETY: `codec` is a static description.
         let raw = NonNull::new(unsafe { sys::avcodec_alloc_context3(codec) });
         let mut decoder = Self {
             raw: raw.ok_or(Error::OUT_OF_MEMORY)?,
-            tick: sys::AVRational {
-                num: num as i32,
-                den: den as i32,
-            },
+        };
+        // A view of the stream's parameters, which owns nothing and is only copied from.
+        // SAFETY: the struct has no destructor, and what it points to outlives it.
+        let mut parameters = unsafe { ptr::read(stream.parameters.raw()) };
+        parameters.extradata_size = size_of_data(extradata)?;
+        parameters.extradata = match extradata {
+            [] => ptr::null_mut(),
+            bytes => bytes.as_ptr().cast_mut(),
         };
         // SAFETY: the context is owned here, and not open yet.
         unsafe {
-            let (raw, parameters) = (decoder.raw.as_ptr(), stream.parameters.raw());
-            Error::check(sys::avcodec_parameters_to_context(raw, parameters))?;
+            let raw = decoder.raw.as_ptr();
+            Error::check(sys::avcodec_parameters_to_context(raw, &parameters))?;
             let context = decoder.raw.as_mut();
             context.thread_count = 1;
             context.max_samples = MOST_SAMPLES;
-            // Leaving out padding moves a block's time, which a coarse clock would round.
-            context.pkt_timebase = FINE_TICK;
+            context.flags2 |= sys::AV_CODEC_FLAG2_SKIP_MANUAL;
             // These carry a checksum that encoders get right, and would else hide damage.
             if matches!(stream.codec, "ac3" | "eac3" | "flac") {
                 context.err_recognition |= sys::AV_EF_CRCCHECK | sys::AV_EF_EXPLODE;
@@ -62,15 +62,26 @@ impl SoundDecoder {
     }
 
     /// Decodes one packet and appends its sound. Returns whether it is damaged.
-    pub fn decode(&mut self, packet: &Packet, blocks: &mut Vec<Samples>) -> Result<bool, Error> {
+    pub fn decode(&mut self, data: &[u8], blocks: &mut Vec<Samples>) -> Result<bool, Error> {
         // An empty packet would start draining.
-        if packet.data().is_empty() {
+        if data.is_empty() {
             return Ok(false);
         }
-        let mut packet = packet.share()?;
-        // SAFETY: the packet is owned here.
-        unsafe { sys::av_packet_rescale_ts(packet.as_ptr(), self.tick, FINE_TICK) };
+        let mut packet = Packet::new()?;
+        // SAFETY: the packet is owned here, and gets room for the bytes and their padding.
+        unsafe {
+            Error::check(sys::av_new_packet(packet.as_ptr(), size_of_data(data)?))?;
+            (*packet.as_ptr())
+                .data
+                .copy_from_nonoverlapping(data.as_ptr(), data.len());
+        }
         self.send(packet.as_ptr(), blocks)
+    }
+
+    /// Forgets the sound so far, and keeps the configuration.
+    pub fn flush(&mut self) {
+        // SAFETY: the context is open.
+        unsafe { sys::avcodec_flush_buffers(self.raw.as_ptr()) }
     }
 
     /// Appends the sound still held back. Nothing may follow.
@@ -83,6 +94,7 @@ impl SoundDecoder {
         packet: *const sys::AVPacket,
         blocks: &mut Vec<Samples>,
     ) -> Result<bool, Error> {
+        let _guard = crate::fork::delay();
         let context = self.raw.as_ptr();
         // SAFETY: the context is open, and the packet is null or valid.
         let mut outcome = Error::check(unsafe { sys::avcodec_send_packet(context, packet) });
@@ -105,9 +117,14 @@ impl SoundDecoder {
 
 impl Drop for SoundDecoder {
     fn drop(&mut self) {
+        let _guard = crate::fork::delay();
         // SAFETY: owned here.
         unsafe { sys::avcodec_free_context(&mut self.raw.as_ptr()) }
     }
+}
+
+fn size_of_data(data: &[u8]) -> Result<c_int, Error> {
+    data.len().try_into().map_err(|_| Error::INVALID_DATA)
 }
 
 fn find(stream: &Stream) -> *const sys::AVCodec {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
-use super::samples::{Samples, SoundFormat};
+use super::samples::{MOST_CHANNELS, Samples, SoundFormat};
 use crate::{Error, slice_or_empty, sys};
 
 /// How loud a mix into fewer channels is.
@@ -20,19 +20,22 @@ pub enum Mix {
 pub struct Resampler {
     raw: NonNull<sys::SwrContext>,
     from: SoundFormat,
+    /// The library keeps a pointer to this.
+    order: Vec<c_int>,
     /// What the last conversion gave, for each channel.
     rows: Vec<Vec<f32>>,
 }
 
 impl Resampler {
     /// The most channels that the library takes.
-    pub const MOST_CHANNELS: usize = 64;
+    pub const MOST_CHANNELS: usize = MOST_CHANNELS;
 
     /// Fails if the library knows no mix between these channels. The type of `to` is ignored.
     pub fn new(from: SoundFormat, to: SoundFormat, mix: Mix) -> Result<Self, Error> {
         if from.channels.max(to.channels) > Self::MOST_CHANNELS {
             return Err(Error::INVALID_DATA);
         }
+        let _guard = crate::fork::delay();
         let floats = sys::AVSampleFormat::FLTP;
         let (mut source, mut target) = (layout(from), layout(to));
         let mut raw = ptr::null_mut();
@@ -53,10 +56,16 @@ impl Resampler {
         let mut resampler = Self {
             raw: NonNull::new(raw).ok_or(Error::OUT_OF_MEMORY)?,
             from,
+            order: from.channels_by_speaker(),
             rows: vec![Vec::new(); to.channels],
         };
         resampler.set(c"internal_sample_fmt", floats.0.into())?;
         resampler.set(c"rematrix_maxval", (mix == Mix::Scaled).into())?;
+        // The library mixes channels that come in the mask's order. Unmixed ones keep their own.
+        if from.channels != to.channels && !resampler.order.is_sorted() {
+            // SAFETY: the order has an entry for each channel, and outlives the context.
+            Error::check(unsafe { sys::swr_set_channel_mapping(raw, resampler.order.as_ptr()) })?;
+        }
         // SAFETY: the context is owned here.
         Error::check(unsafe { sys::swr_init(raw) })?;
         Ok(resampler)
@@ -69,14 +78,12 @@ impl Resampler {
         Error::check(code).map(drop)
     }
 
-    /// The format that it takes.
-    pub fn input_format(&self) -> SoundFormat {
-        self.from
-    }
-
     /// Takes a part of `samples`, and returns the output that is ready, a row for each channel.
     pub fn push(&mut self, samples: &Samples, part: Range<usize>) -> Result<&[Vec<f32>], Error> {
-        if samples.format() != self.from || part.start > part.end || part.end > samples.count() {
+        let format = samples.format();
+        let fits =
+            (format.sample_type, format.channels) == (self.from.sample_type, self.from.channels);
+        if !fits || part.start > part.end || part.end > samples.count() {
             return Err(Error::INVALID_DATA);
         }
         let (kind, channels) = (self.from.sample_type, self.from.channels);
@@ -149,7 +156,7 @@ fn layout(format: SoundFormat) -> sys::AVChannelLayout {
     // SAFETY: all zeros is the empty layout, which either function fills in.
     unsafe {
         let mut layout = std::mem::zeroed();
-        if sys::av_channel_layout_from_mask(&mut layout, format.speakers) < 0 {
+        if sys::av_channel_layout_from_mask(&mut layout, format.mask()) < 0 {
             sys::av_channel_layout_default(&mut layout, format.channels as c_int);
         }
         layout

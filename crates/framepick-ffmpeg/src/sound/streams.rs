@@ -3,7 +3,8 @@
 use std::ffi::CStr;
 use std::ptr;
 
-use crate::{Demuxer, Error, Input, Packet, Stream, static_name, sys};
+use super::samples::padding;
+use crate::{Demuxer, Input, Packet, Stream, slice_or_empty, static_name, sys};
 
 impl Stream {
     /// FFmpeg's name for what it holds: `video`, `audio`, `subtitle`, `data` or `attachment`.
@@ -35,12 +36,16 @@ impl Stream {
 }
 
 impl Packet {
-    /// Another packet that shares this one's bytes.
-    pub fn share(&self) -> Result<Self, Error> {
-        let mut copy = Self::new()?;
-        // SAFETY: both are valid, and the copy is empty.
-        Error::check(unsafe { sys::av_packet_ref(copy.as_ptr(), self.raw()) })?;
-        Ok(copy)
+    /// The samples of padding that the container marks at its start and at its end.
+    pub fn padding(&self) -> (u32, u32) {
+        let (kind, mut size) = (sys::AVPacketSideDataType::SKIP_SAMPLES, 0);
+        // SAFETY: the packet owns its side data.
+        padding(unsafe {
+            slice_or_empty(
+                sys::av_packet_get_side_data(self.raw(), kind, &mut size),
+                size,
+            )
+        })
     }
 }
 
@@ -53,6 +58,38 @@ impl<I: Input> Demuxer<I> {
             let tag = sys::av_dict_get(tags, c"encoder".as_ptr(), ptr::null(), 0);
             CStr::from_ptr(tag.as_ref()?.value).to_str().ok()
         }
+    }
+
+    /// Whether one programme of a broadcast holds both streams.
+    pub fn share_programme(&self, numbers: [usize; 2]) -> bool {
+        let context = self.raw();
+        // SAFETY: the context owns its programmes, and each of them its list of streams.
+        unsafe {
+            let programmes = slice_or_empty(context.programs, context.nb_programs as usize);
+            programmes.iter().any(|&programme| {
+                let count = (*programme).nb_stream_indexes as usize;
+                let streams = slice_or_empty((*programme).stream_index, count);
+                numbers.iter().all(|&at| streams.contains(&(at as u32)))
+            })
+        }
+    }
+
+    /// Whether a stream is marked as meant for people who see or hear poorly.
+    pub fn is_for_the_impaired(&self, number: usize) -> bool {
+        let marks = sys::AV_DISPOSITION_VISUAL_IMPAIRED | sys::AV_DISPOSITION_HEARING_IMPAIRED;
+        let stream = self.raw_streams().get(number);
+        // SAFETY: the stream belongs to this open context.
+        stream.is_some_and(|&stream| unsafe { (*stream).disposition } & marks != 0)
+    }
+
+    /// Whether a stream still has the codec that it had, which a broadcast can change.
+    pub fn has_codec_of(&self, earlier: &Stream) -> bool {
+        let (stream, codec) = (
+            self.raw_streams().get(earlier.number),
+            earlier.parameters.raw().codec_id,
+        );
+        // SAFETY: the stream and its parameters belong to this open context.
+        stream.is_some_and(|&stream| unsafe { (*(*stream).codecpar).codec_id } == codec)
     }
 
     /// Lets FFmpeg time the packets that have no stamp. For sound that is a sum, and no guess.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framepick_ffmpeg::{InputFormat, Stream};
+use framepick_ffmpeg::{Demuxer, InputFormat, Stream};
 
 use super::mp4::{Extent, Movie};
 use super::refusal::recognise;
@@ -49,15 +49,13 @@ impl Media {
     pub(crate) fn demux(
         &self,
         listed: Option<i32>,
-        choose: impl Fn(Vec<Stream>) -> Result<Stream>,
+        choose: impl Fn(&Demuxer<Reader>) -> Result<Stream>,
         control: &Control,
     ) -> Result<(Demux, Stream)> {
         let mut reader = Reader::new(self.bytes.clone(), control);
         reader.movie = (self.mp4.as_ref()).map(|movie| Arc::new(movie.listing_only(listed)));
-        let (mut demux, stream) =
-            Demux::open(reader, self.format, |found| choose(found.streams()?))?;
+        let (mut demux, stream) = Demux::open(reader, self.format, choose)?;
         demux.show_media();
-        demux.demuxer.fill_in_times();
         Ok((demux, stream))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::File;
+use super::state::{Call, File};
 use crate::control::Control;
 use crate::error::Result;
 use crate::sound::Sound;
@@ -19,5 +19,14 @@ impl File {
         let sound = Arc::new(Sound::beside(container, table, control)?);
         self.sound.store(Some(sound.clone()));
         Ok(sound)
+    }
+
+    /// How many windows were compared, and the starts of those that differ.
+    pub(crate) fn verify_sound(
+        &self,
+        Call { threads, control }: Call,
+    ) -> Result<(usize, Vec<f64>)> {
+        let timeline = &self.engine().table.timeline;
+        (self.sound(control)?).verify(timeline.seconds(timeline.end), threads, control)
     }
 }

@@ -19,7 +19,7 @@ use crate::request::Output;
 const LONE_FRAMES: usize = 24;
 
 /// The outcome of [`Video::verify`](crate::Video::verify).
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Verification {
@@ -31,6 +31,10 @@ pub struct Verification {
     pub mismatches: Vec<usize>,
     /// The frames that are concealed or have no picture.
     pub damaged: Vec<usize>,
+    /// The windows of the main sound track that were compared with its serial decode.
+    pub sound_windows: usize,
+    /// The starts, in seconds, of those that differed. Empty when the promise holds.
+    pub sound_mismatches: Vec<f64>,
     /// The fallbacks taken.
     pub fallbacks: Vec<Fallback>,
 }
@@ -82,7 +86,7 @@ impl File {
                 requests: requests.len() + 1,
                 mismatches,
                 damaged,
-                fallbacks: Vec::new(),
+                ..Verification::default()
             })
         })
     }

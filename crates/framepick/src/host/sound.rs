@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::container::Media;
 use crate::control::Control;
 use crate::error::Result;
-use crate::sound::{Audio, AudioOptions, Sound, SoundFacts, Track, Windows};
+use crate::request::AudioOptions;
+use crate::sound::{Audio, Sound, SoundFacts, Span, Track, Windows};
 use crate::source::Source;
 use crate::threads::ThreadCap;
 use crate::video::Opener;
@@ -49,8 +50,15 @@ impl SoundFile {
         duration: f64,
         options: &AudioOptions,
     ) -> Result<Audio> {
-        let (windows, threads) = (Windows { starts, duration }, ThreadCap::exactly(1));
-        self.call(|control| self.sound.read(windows, options, threads, control))
+        let (sound, limits) = (&self.sound, &self.options.options.limits);
+        self.call(|control| {
+            let (windows, target) = (
+                Windows::new(starts, duration)?,
+                sound.target(options, control)?,
+            );
+            let fill = |span: Span| sound.fill(options.stream, target, span, control);
+            windows.read(target, limits, ThreadCap::exactly(1), control, fill)
+        })
     }
 
     fn call<T>(&self, work: impl FnOnce(&Control) -> Result<T>) -> Result<T> {

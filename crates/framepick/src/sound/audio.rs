@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::control::Stats;
-pub use crate::request::AudioOptions;
 
 /// Decoded sound: one clip, or several of one length.
 #[derive(Clone)]
@@ -21,13 +20,6 @@ pub struct Audio {
     pub damaged: Vec<Range<f64>>,
     /// The work done.
     pub stats: Stats,
-}
-
-impl super::Sound {
-    /// The sound of a source that need have no frames.
-    pub(crate) fn alone(media: crate::container::Media) -> Self {
-        Self::new(media, None)
-    }
 }
 
 impl Audio {

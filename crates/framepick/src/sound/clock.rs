@@ -1,16 +1,14 @@
 //! Ties one clock to another, piece by piece.
 //!
 //! ```text
-//! frames' clock --(cuts, restarts)--> container's clock --(the track's edits)--> track's clock
+//! frames' clock --(cuts)--> container's clock --(the track's edits)--> track's clock
 //! ```
 
 use std::ops::Range;
 
 /// In seconds. It keeps samples' numbers exact in a float.
 pub(super) const LARGEST_TIME: f64 = 1e9;
-/// All of time, or all of a file.
-pub(super) const ALWAYS: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
-const EVERYWHERE: Range<u64> = 0..u64::MAX;
+const ALWAYS: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
 
 /// A span in which two clocks run in step.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,17 +17,11 @@ pub(super) struct Piece {
     pub span: Range<f64>,
     /// What to add for the time on the second.
     pub shift: f64,
-    /// Where its packets are, since a clock that restarts gives the same times again.
-    pub bytes: Range<u64>,
 }
 
 impl Piece {
     pub(super) fn new(span: Range<f64>, shift: f64) -> Self {
-        Self {
-            span,
-            shift,
-            bytes: EVERYWHERE,
-        }
+        Self { span, shift }
     }
 }
 
@@ -44,13 +36,10 @@ impl Clock {
     }
 
     /// Ends the last piece at `time`, and goes on with another shift.
-    pub(super) fn change_at(&mut self, time: f64, shift: f64, offset: Option<u64>) {
-        let mut next = Piece::new(time..ALWAYS.end, shift);
+    pub(super) fn change_at(&mut self, time: f64, shift: f64) {
+        let next = Piece::new(time..ALWAYS.end, shift);
         if let Some(last) = self.0.last_mut() {
             last.span.end = time;
-            if let Some(offset) = offset {
-                (last.bytes.end, next.bytes.start) = (offset, offset);
-            }
         }
         self.0.push(next);
     }
@@ -74,7 +63,6 @@ impl Clock {
                 span: first.span.start.max(second.span.start - first.shift)
                     ..first.span.end.min(second.span.end - first.shift),
                 shift: first.shift + second.shift,
-                bytes: first.bytes.clone(),
             })
         })
     }
@@ -83,7 +71,7 @@ impl Clock {
 #[test]
 fn clocks_compose_and_leave_out_what_has_no_counterpart() {
     let mut frames = Clock::shifted(1.0);
-    frames.change_at(4.0, 2.0, None);
+    frames.change_at(4.0, 2.0);
     let edits = Clock(vec![Piece::new(2.0..7.0, 10.0), Piece::new(8.0..9.0, -8.0)]);
     let pieces: Vec<_> = frames.then(&edits, 0.0..6.5).collect();
     let expected = [(1.0..4.0, 11.0), (4.0..5.0, 12.0), (6.0..7.0, -6.0)];

@@ -46,7 +46,7 @@ pub(super) fn cuts(movie: &Movie, id: i32, map: &Map, timeline: &Timeline) -> Op
         let shift = time - edit.shift - shown;
         let clock = clock.get_or_insert_with(|| Clock::shifted(shift));
         if (clock.0.last()?.shift - shift).abs() > SAME_TIME {
-            clock.change_at(shown, shift, None);
+            clock.change_at(shown, shift);
         }
     }
     clock

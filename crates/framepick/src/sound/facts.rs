@@ -1,6 +1,6 @@
 //! A sound track, as other libraries describe one.
 
-use super::Sound;
+use super::read::Sound;
 use crate::control::Control;
 use crate::error::Result;
 
@@ -32,17 +32,21 @@ pub struct SoundFacts {
 impl Sound {
     pub(crate) fn facts(&self, stream: Option<usize>, control: &Control) -> Result<SoundFacts> {
         let track = self.track(stream, control)?;
-        let (stream, start_time) = (&track.supply.stream, track.begin_in_container());
+        let (stream, format, span) = (
+            track.stream(),
+            track.index.format,
+            track.span_in_container(),
+        );
         Ok(SoundFacts {
             stream: stream.number,
             codec: stream.codec,
-            sample_rate: track.format.rate,
-            channels: track.format.channels,
-            sample_format: track.format.sample_type(),
+            sample_rate: format.rate,
+            channels: format.channels,
+            sample_format: format.sample_type(),
             bit_rate: stream.bit_rate,
             time_base: stream.time_base,
-            start_time,
-            duration: (track.end_in_container(control)? - start_time).max(0.0),
+            start_time: span.start,
+            duration: (span.end - span.start).max(0.0),
         })
     }
 }

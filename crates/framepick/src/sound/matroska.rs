@@ -5,13 +5,14 @@
 
 use framepick_ffmpeg::Stream;
 
-const OPUS_RATE: f64 = 48_000.0;
+use super::codecs::OPUS_RATE;
+
 const FIRST_RIGHT_VERSION: u32 = 60;
 
 /// The seconds by which the demuxer's times for `stream` are early. `starts` are its time for the
 /// first packet of sound, and for frame 0.
 pub(super) fn unadded_delay(stream: &Stream, writer: &str, tick: f64, starts: [f64; 2]) -> f64 {
-    let delay = (f64::from(stream.leading_padding()) / OPUS_RATE / tick).round() * tick;
+    let delay = (f64::from(stream.leading_padding()) / f64::from(OPUS_RATE) / tick).round() * tick;
     let Some(version) = writer
         .strip_prefix("Lavf")
         .filter(|_| stream.codec == "opus")

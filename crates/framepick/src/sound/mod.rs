@@ -1,32 +1,43 @@
 //! Sound on the frames' clock.
 //!
 //! ```text
-//! request -> clock (pieces) -> packets (seek) -> player (decode) -> placing (when) -> canvas
+//! once:    choice -> from_tables or scan -> builder (lengths) -> placing -> index
+//! a read:  windows -> clock -> packets -> player (decodes) -> mixer (resamples) -> output
 //! ```
 //!
-//! Each window is decoded afresh, from a packet that its time alone decides. So the same call gives
+//! The index alone says where each packet's samples lie, so every window is that part of the whole.
+//! A window is decoded afresh, from a packet that its time alone decides. So the same call gives
 //! the same bytes, although several codecs carry state from wherever they started.
 
 mod audio;
-mod canvas;
+mod builder;
+mod choice;
 mod clock;
+mod codecs;
+mod demuxers;
 mod edits;
 mod facts;
-mod frames;
+mod from_tables;
+mod index;
+mod lengths;
 mod matroska;
+mod mixer;
+mod output;
 mod packets;
 mod placing;
 mod player;
 mod read;
+mod restarts;
+mod scan;
 mod soundtrack;
+mod speakers;
 mod tracks;
+mod verify;
+mod windows;
 
-use std::ops::RangeInclusive;
-
-pub use audio::{Audio, AudioOptions};
+pub use audio::Audio;
 pub use facts::SoundFacts;
-pub(crate) use read::{Sound, Windows};
+pub(crate) use mixer::{Span, Target};
+pub(crate) use read::Sound;
 pub use tracks::Track;
-
-/// The sample rates that are read and given. They bound the resampler's filter.
-const RATES: RangeInclusive<u32> = 100..=768_000;
+pub(crate) use windows::{Damage, Windows};

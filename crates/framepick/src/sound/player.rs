@@ -1,101 +1,121 @@
-//! Decodes packets into blocks of sound, each with the time at which it plays.
+//! Decodes the packets that are heard in a span, and hands on each block with its place.
+
+use std::ops::Range;
 
 use framepick_ffmpeg::{Samples, SoundDecoder};
 
-use super::packets::{Arrival, Packets};
-use super::placing::{Block, Grid, Placer};
-use super::soundtrack::is_usable;
-use crate::error::{Error, Result};
+use super::codecs::{Family, OPUS_RATE, opus_count};
+use super::demuxers::Demuxers;
+use super::index::{Record, SoundIndex, is_usable};
+use super::packets::Packets;
+use crate::control::Control;
+use crate::error::Result;
 
-pub(super) struct Content {
-    /// `None` where a packet is damaged.
-    pub samples: Option<Samples>,
-    /// The demuxer missed bytes here, so a gap before this block is damage and no pause.
-    pub follows_loss: bool,
+/// Opus's decoder holds back fewer seconds of speech, which then come with the next packet.
+const LONGEST_LAG: f64 = 0.005;
+
+/// Takes what is decoded. Times are on the track's clock.
+pub(super) trait Receiver {
+    /// Takes a `part` of `samples`, whose first sample of all has the number `at` at their rate.
+    /// Returns false if they cannot be used.
+    fn sound(&mut self, at: i64, samples: &Samples, part: Range<usize>) -> Result<bool>;
+
+    /// The file has sound in this span, or should have, and none could be decoded.
+    fn damage(&mut self, span: Range<f64>);
 }
 
-pub(super) struct Player<'a> {
-    pub packets: Packets<'a>,
-    decoder: SoundDecoder,
-    placer: Placer<Content>,
-    /// The count and the rate of the last sound, taken for those of a damaged packet.
-    usual: (usize, u32),
-    was_near_loss: bool,
-    is_drained: bool,
-}
-
-impl<'a> Player<'a> {
-    pub(super) fn new(packets: Packets<'a>, grid: Option<Grid>) -> Result<Self> {
-        let stream = &packets.supply.stream;
-        let decoder = SoundDecoder::open(stream).map_err(|error| {
-            let codec = stream.codec;
-            if error.is_out_of_memory() {
-                error.into()
-            } else if SoundDecoder::supports(stream) {
-                Error::format(format!("the {codec} decoder refuses this stream: {error}"))
-            } else {
-                Error::format(format!("no decoder for the codec {codec:?}"))
-            }
-        })?;
-        Ok(Self {
-            placer: Placer::new(grid, packets.first_time()),
-            packets,
-            decoder,
-            usual: (1024, 48_000),
-            was_near_loss: false,
-            is_drained: false,
-        })
+pub(super) fn play(
+    index: &SoundIndex,
+    demuxers: &Demuxers,
+    span: Range<f64>,
+    receiver: &mut impl Receiver,
+    control: &Control,
+) -> Result<()> {
+    (index.missing_within(&span)).for_each(|missing| receiver.damage(missing.clone()));
+    let wanted = index.within(&(span.start..span.end + LONGEST_LAG));
+    if wanted.is_empty() {
+        return Ok(());
     }
-
-    /// The next block, and its time on the track's clock.
-    pub(super) fn next(&mut self) -> Result<Option<(f64, Block<Content>)>> {
-        loop {
-            let placed = self.placer.pop(self.is_drained);
-            if placed.is_some() || self.is_drained {
-                return Ok(placed);
-            }
-            self.decode_packet()?;
-        }
-    }
-
-    fn decode_packet(&mut self) -> Result<()> {
-        let mut decoded = Vec::new();
-        let (has_failed, stamp, is_near_loss) = match self.packets.next()? {
-            Some(Arrival {
-                packet,
-                is_near_loss,
-            }) => (
-                self.decoder.decode(&packet, &mut decoded)?,
-                self.packets.time_of(&packet),
-                is_near_loss,
-            ),
-            None => {
-                self.is_drained = true;
-                self.decoder.drain(&mut decoded)?;
-                (false, None, false)
-            }
+    let mut next = index.entry_for(wanted.start);
+    let mut packets = Packets::new(index, demuxers, next..wanted.end, control);
+    while next < wanted.end {
+        let (config, end) = index.config_of(next);
+        let mut player = Player {
+            decoder: config.decoder()?,
+            is_opus: config.family == Family::Opus,
+            blocks: Vec::new(),
+            lag: 0.0,
         };
-        let follows_loss = std::mem::replace(&mut self.was_near_loss, is_near_loss) || is_near_loss;
-        let failure = has_failed.then_some((stamp.filter(|_| decoded.is_empty()), None));
-        let blocks = decoded
-            .into_iter()
-            .map(|samples| (samples.time(), Some(samples)));
-        for (stamp, samples) in blocks.chain(failure) {
-            let samples =
-                samples.filter(|samples| is_usable(samples.format()) && !samples.is_concealed());
-            if let Some(samples) = &samples {
-                self.usual = (samples.count(), samples.format().rate);
+        for packet in next..end.min(wanted.end) {
+            control.check()?;
+            let lag = player.lag;
+            player.decode(packets.get(packet)?, packet + 1 == end)?;
+            if packet >= wanted.start {
+                player.hand_on(&index.records[packet], lag, receiver)?;
             }
-            self.placer.push(Block {
-                stamp,
-                count: self.usual.0,
-                rate: self.usual.1,
-                content: Content {
-                    samples,
-                    follows_loss,
-                },
-            });
         }
+        next = end;
+    }
+    packets.finish();
+    Ok(())
+}
+
+struct Player {
+    decoder: Option<SoundDecoder>,
+    is_opus: bool,
+    /// What the last packet gave.
+    blocks: Vec<Samples>,
+    /// The seconds of the packets so far that the decoder still holds.
+    lag: f64,
+}
+
+impl Player {
+    fn decode(&mut self, packet: &[u8], is_last: bool) -> Result<()> {
+        self.blocks.clear();
+        let Some(decoder) = &mut self.decoder else {
+            return Ok(());
+        };
+        if decoder.decode(packet, &mut self.blocks)? {
+            // What follows damage must not depend on how much was decoded before it.
+            decoder.flush();
+            self.lag = 0.0;
+            return Ok(());
+        }
+        if is_last {
+            decoder.drain(&mut self.blocks)?;
+        }
+        if self.is_opus {
+            let given: usize = self.blocks.iter().map(Samples::count).sum();
+            let held = f64::from(opus_count(packet).unwrap_or(0)) - given as f64;
+            self.lag = (self.lag + held / f64::from(OPUS_RATE)).clamp(0.0, LONGEST_LAG);
+        }
+        Ok(())
+    }
+
+    /// The index alone decides where the blocks go. `lag` is that before their packet.
+    fn hand_on(&self, record: &Record, lag: f64, receiver: &mut impl Receiver) -> Result<()> {
+        if record.count == 0 {
+            return Ok(());
+        }
+        let mut time = record.time - lag - f64::from(record.skip) / f64::from(record.rate);
+        let heard = if record.skip == 0 { time } else { record.time }..record.end();
+        for samples in &self.blocks {
+            let format = samples.format();
+            if !is_usable(format) {
+                break;
+            }
+            let (rate, count) = (f64::from(format.rate), samples.count());
+            let at = (time * rate).round();
+            let [from, until] = [heard.start, heard.end]
+                .map(|edge| (((edge * rate).round() - at) as usize).min(count));
+            time += count as f64 / rate;
+            if from < until
+                && (samples.is_concealed() || !receiver.sound(at as i64, samples, from..until)?)
+            {
+                receiver.damage((at + from as f64) / rate..(at + until as f64) / rate);
+            }
+        }
+        receiver.damage(time.max(heard.start)..heard.end - self.lag);
         Ok(())
     }
 }

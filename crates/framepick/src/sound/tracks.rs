@@ -1,6 +1,12 @@
 //! The list of a file's tracks.
 
-use super::Sound;
+use framepick_ffmpeg::{Demuxer, SoundFormat};
+
+use super::choice::numbered;
+use super::demuxers::Demuxers;
+use super::read::Sound;
+use super::scan::describe;
+use crate::container::Reader;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -32,8 +38,8 @@ pub struct Track {
 
 impl Sound {
     pub(crate) fn tracks(&self, control: &Control) -> Result<Vec<Track>> {
-        let first = |streams: Vec<_>| {
-            (streams.into_iter().next()).ok_or_else(|| Error::format("no streams"))
+        let first = |demuxer: &Demuxer<Reader>| {
+            (demuxer.streams()?.into_iter().next()).ok_or_else(|| Error::format("no streams"))
         };
         let (mut demux, _) = self.media.demux(None, first, control)?;
         while demux.demuxer.lacks_header()
@@ -44,18 +50,17 @@ impl Sound {
         for stream in demux.demuxer.streams()? {
             let (mut codec, mut size) = (stream.codec, (stream.width, stream.height));
             let (mut rate, mut channels) = (stream.sample_rate(), stream.channels());
-            let frames = self.frames.as_ref();
-            if let Some(own) = frames.filter(|own| own.table.stream == stream.number) {
-                let description = &own.table.description;
+            if let Some(table) = self.table().filter(|table| table.stream == stream.number) {
+                let description = &table.description;
                 size = (description.width as usize, description.height as usize);
                 codec = &description.codec;
             } else if stream.is_sound() {
-                match self.track(Some(stream.number), control) {
-                    Ok(track) => {
-                        (rate, channels) = (track.format.rate, track.format.channels);
-                        codec = track.supply.stream.codec;
+                match self.describe(stream.number, control) {
+                    Ok((name, Some(format))) => {
+                        (codec, rate, channels) = (name, format.rate, format.channels);
                     }
                     // It is listed with what its header says.
+                    Ok((_, None)) => {}
                     Err(error) if error.kind() == ErrorKind::Format => {}
                     Err(error) => return Err(error),
                 }
@@ -79,5 +84,16 @@ impl Sound {
             });
         }
         Ok(tracks)
+    }
+
+    /// From a track's first packets, so that listing the tracks indexes none of them.
+    fn describe(
+        &self,
+        number: usize,
+        control: &Control,
+    ) -> Result<(&'static str, Option<SoundFormat>)> {
+        let choose = |found: &Demuxer<Reader>| numbered(found, number);
+        let (demuxers, mut demux) = Demuxers::open(&self.media, choose, control)?;
+        describe(&mut demux, &demuxers.stream)
     }
 }

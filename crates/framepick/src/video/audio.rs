@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::file::Call;
 use crate::request::AudioOptions;
 use crate::select::Footage;
-use crate::sound::{Audio, Track, Windows};
+use crate::sound::{Audio, Damage, Span, Target, Track, Windows};
 
 impl Video {
     /// Every stream in the file, or in the first of several. It decodes the first packets of each
@@ -22,7 +22,10 @@ impl Video {
     }
 
     /// The sound between two times on the frames' clock; without an end, up to the end of the
-    /// last frame. There is silence wherever the track has no sound.
+    /// last frame. There is silence wherever the track has no sound. Of several files, each one's
+    /// sound lasts as long as its frames, and comes in the first file's rate and channels.
+    ///
+    /// The first call indexes the track, which reads the whole file unless it is an MP4.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -44,12 +47,7 @@ impl Video {
         end: impl Into<Option<f64>>,
         options: &AudioOptions,
     ) -> Result<Audio> {
-        let (end, duration) = (end.into(), self.metadata().duration);
-        if end.is_none() && start > duration {
-            let message = format!("{start} s is after the video's end at {duration} s");
-            return Err(Error::new(ErrorKind::OutOfRange, message).about(self.name()));
-        }
-        self.audio_clips(&[start], end.unwrap_or(duration) - start, options)
+        self.audio_clips(&[start], self.seconds_from(start, end.into())?, options)
     }
 
     /// `duration` seconds from each start, each clip as [`audio`](Self::audio) gives it.
@@ -59,96 +57,163 @@ impl Video {
         duration: f64,
         options: &AudioOptions,
     ) -> Result<Audio> {
-        let windows = Windows { starts, duration };
-        let (audio, stats) = self.call(|call| match self.joined().parts.len() {
-            1 => self.audio_of(0, windows, options, call),
-            _ => self.joined_audio(windows, options, call),
+        let (audio, stats) = self.call(|call| {
+            let (windows, target) = (
+                Windows::new(starts, duration)?,
+                self.sound_target(options, call)?,
+            );
+            let fill = |span: Span| self.fill_sound(options.stream, target, span, call);
+            windows.read(target, self.limits(), call.threads, call.control, fill)
         })?;
         let has_rate = self.joined().timeline().check_rate();
         has_rate.map_err(|error| error.about(self.name()))?;
         Ok(Audio { stats, ..audio })
     }
 
-    fn audio_of(
+    /// The sound that [`audio`](Self::audio) gives, to be taken piece by piece in constant memory.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("talk.mp4");
+    /// # let made = std::process::Command::new("ffmpeg")
+    /// #     .args("-v error -f lavfi -i testsrc2=d=2 -f lavfi -i sine=d=2".split(' '))
+    /// #     .arg(&path).status()?;
+    /// # assert!(made.success());
+    /// let video = framepick::Video::open(path)?;
+    /// let stream = video.audio_stream(0.0, None, &framepick::AudioOptions::new())?;
+    /// let mut peak = 0.0_f32;
+    /// stream.for_each(|_, channels| {
+    ///     peak = channels[0].iter().fold(peak, |peak, sample| peak.max(*sample));
+    ///     Ok::<_, framepick::Error>(())
+    /// })?;
+    /// assert!(peak > 0.1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn audio_stream(
         &self,
-        part: usize,
-        windows: Windows,
+        start: f64,
+        end: impl Into<Option<f64>>,
         options: &AudioOptions,
-        call: Call,
-    ) -> Result<Audio> {
-        self.shared.parts.with(part, call, |file| {
-            (file.sound(call.control)?).read(windows, options, call.threads, call.control)
+    ) -> Result<AudioStream> {
+        let (starts, duration) = ([start], self.seconds_from(start, end.into())?);
+        let stream = self.call(|call| {
+            let (window, target) = (
+                Windows::new(&starts, duration)?,
+                self.sound_target(options, call)?,
+            );
+            Ok(AudioStream {
+                video: self.clone(),
+                track: options.stream,
+                target,
+                start,
+                samples: window.samples(target, self.limits())?,
+            })
+        });
+        Ok(stream?.0)
+    }
+
+    fn seconds_from(&self, start: f64, end: Option<f64>) -> Result<f64> {
+        let duration = self.metadata().duration;
+        if end.is_none() && start > duration {
+            let message = format!("{start} s is after the video's end at {duration} s");
+            return Err(Error::new(ErrorKind::OutOfRange, message).about(self.name()));
+        }
+        Ok(end.unwrap_or(duration) - start)
+    }
+
+    fn sound_target(&self, options: &AudioOptions, call: Call) -> Result<Target> {
+        (self.shared.parts).with(0, call, |file| {
+            file.sound(call.control)?.target(options, call.control)
         })
     }
 
-    /// Each file's sound lasts as long as its frames, in the first file's rate and channels.
-    fn joined_audio(&self, windows: Windows, options: &AudioOptions, call: Call) -> Result<Audio> {
-        let (joined, Windows { starts, duration }) = (self.joined(), windows);
-        let mut whole = self.audio_of(
-            0,
-            Windows {
-                starts,
-                duration: 0.0,
-            },
-            options,
-            call,
-        )?;
-        let (rate, channels) = (f64::from(whole.sample_rate), whole.shape[1]);
-        let options = &options
-            .clone()
-            .sample_rate(whole.sample_rate)
-            .channels(channels);
-        // An empty read checks the duration, and tells the samples in it.
-        let samples = self
-            .audio_of(
-                0,
-                Windows {
-                    starts: &[],
-                    duration,
-                },
-                options,
-                call,
-            )?
-            .shape[2];
-        let bytes = self
-            .limits()
-            .check_output(starts.len() * channels, samples * size_of::<f32>())?;
-        whole.data =
-            bytemuck::allocation::try_zeroed_vec(bytes / size_of::<f32>()).map_err(|()| {
-                Error::new(
-                    ErrorKind::Limit,
-                    format!("no memory for {bytes} bytes of sound"),
-                )
+    /// Fills a span file by file. Each begins on a whole sample, the same for every window.
+    fn fill_sound(
+        &self,
+        track: Option<usize>,
+        target: Target,
+        span: Span,
+        call: Call,
+    ) -> Result<Damage> {
+        let (joined, mut damaged) = (self.joined(), Vec::new());
+        let first_of = |part| target.sample_at(joined.timeline().time(joined.start_of(part).0));
+        let firsts = Vec::from_iter((0..joined.parts.len()).map(first_of));
+        let Range {
+            start: mut from,
+            end,
+        } = span.samples;
+        while from < end {
+            let part = firsts[1..].partition_point(|&first| first <= from);
+            let (first, until) = (
+                firsts[part],
+                firsts.get(part + 1).map_or(end, |&next| next.min(end)),
+            );
+            let own = Span {
+                output: span.output,
+                origin: span.origin - first,
+                samples: from - first..until - first,
+            };
+            let own = self.shared.parts.with(part, call, |file| {
+                (file.sound(call.control)?).fill(track, target, own, call.control)
             })?;
-        whole.shape[2] = samples;
-        let begin = |part| joined.timeline().time(joined.start_of(part).0);
-        let begins = Vec::from_iter((0..joined.parts.len()).map(begin));
-        for (&start, clip) in starts
-            .iter()
-            .zip(whole.data.chunks_mut((channels * samples).max(1)))
-        {
-            let sample_at = |time: f64| (((time - start) * rate).round() as usize).min(samples);
-            let (mut part, mut from) = (begins[1..].partition_point(|&time| time <= start), 0);
-            while from < samples {
-                let to = begins
-                    .get(part + 1)
-                    .map_or(samples, |&time| sample_at(time));
-                // On the file's own grid of samples, so that no window differs from the whole.
-                let first = (start * rate).round() + from as f64 - (begins[part] * rate).round();
-                let windows = Windows {
-                    starts: &[first / rate],
-                    duration: (to - from) as f64 / rate,
-                };
-                let own = self.audio_of(part, windows, options, call)?;
-                for (channel, row) in clip.chunks_mut(samples).enumerate() {
-                    row[from..to].copy_from_slice(own.channel(0, channel));
-                }
-                let moved = |span: Range<f64>| span.start + begins[part]..span.end + begins[part];
-                whole.damaged.extend(own.damaged.into_iter().map(moved));
-                (part, from) = (part + 1, to);
-            }
+            let time = target.time_of(first);
+            damaged.extend(own.iter().map(|span| span.start + time..span.end + time));
+            from = until;
         }
-        whole.damaged.sort_by(|a, b| a.start.total_cmp(&b.start));
-        Ok(whole)
+        Ok(damaged)
+    }
+}
+
+/// Sound that is still to be decoded, from [`Video::audio_stream`].
+pub struct AudioStream {
+    video: Video,
+    track: Option<usize>,
+    target: Target,
+    start: f64,
+    samples: usize,
+}
+
+impl AudioStream {
+    /// Samples a second.
+    pub fn sample_rate(&self) -> u32 {
+        self.target.rate
+    }
+
+    /// The number of channels.
+    pub fn channels(&self) -> usize {
+        self.target.channels
+    }
+
+    /// The number of samples in each channel.
+    pub fn samples(&self) -> usize {
+        self.samples
+    }
+
+    /// Decodes it, and gives `take` each piece in order: the number of its first sample, and a row
+    /// for each channel. What lies in no piece is silence. Returns what [`Audio::damaged`] holds.
+    pub fn for_each<E: From<Error>>(
+        &self,
+        mut take: impl FnMut(usize, &[&[f32]]) -> std::result::Result<(), E>,
+    ) -> std::result::Result<Vec<Range<f64>>, E> {
+        let (video, mut failure) = (&self.video, None);
+        let mut sink = |first: usize, rows: &[&[f32]]| {
+            take(first, rows).map_err(|error| {
+                failure = Some(error);
+                Error::new(ErrorKind::Cancelled, "cancelled")
+            })
+        };
+        let damaged = video.call(|call| {
+            let fill = |span: Span| video.fill_sound(self.track, self.target, span, call);
+            (self.target).stream(self.start, self.samples, &mut sink, fill)
+        });
+        failure.map_or_else(|| Ok(damaged?.0), Err)
+    }
+}
+
+impl std::fmt::Debug for AudioStream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("AudioStream")
+            .field("samples", &self.samples)
+            .finish_non_exhaustive()
     }
 }

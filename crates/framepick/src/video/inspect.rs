@@ -40,7 +40,7 @@ impl Video {
     }
 
     /// Decodes the video serially, then by many planned requests, and compares both the planes and
-    /// the RGB made from them.
+    /// the RGB made from them. It does the same with windows of the main sound track.
     pub fn verify(&self) -> Result<Verification> {
         let (joined, mut whole) = (self.joined(), Verification::default());
         let ((), stats) = self.call(|call| {
@@ -54,6 +54,12 @@ impl Video {
                     .mismatches
                     .extend(own.mismatches.into_iter().map(moved));
                 whole.damaged.extend(own.damaged.into_iter().map(moved));
+                let (start, (windows, mismatches)) = (
+                    joined.timeline().time(whole.frames),
+                    (self.shared.parts).with(part, call, |file| file.verify_sound(call))?,
+                );
+                whole.sound_windows += windows;
+                (whole.sound_mismatches).extend(mismatches.iter().map(|time| start + time));
                 whole.frames += own.frames;
                 whole.requests += own.requests;
             }

@@ -14,6 +14,7 @@ mod read;
 mod totals;
 mod watch;
 
+pub use audio::AudioStream;
 pub use fill::{CacheFill, Filled};
 pub use handle::Video;
 pub use iter::FrameIter;
