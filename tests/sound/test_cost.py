@@ -64,8 +64,9 @@ def test_after_the_first_call_a_window_reads_what_is_near(looped, name, args):
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.flv"])
-def test_a_window_reads_through_no_gap(looped, name):
-    path = looped(name, 480, "-bsf:a 'noise=drop=between(n\\,160\\,3000)+gt(n\\,3200)'")
+def test_a_window_reads_through_no_gap(looped, encode, name):
+    gaps = "-c copy -bsf:a 'noise=drop=between(n\\,160\\,3000)+gt(n\\,3200)'"
+    path = encode(name, gaps, src=f"-i {shlex.quote(str(looped('a.mkv', 480)))}")
     video = framepick.open(path)
     video.audio(0, 1)
     for edge in np.array([160, 3000, 3200]) * 1024 / 16_000:

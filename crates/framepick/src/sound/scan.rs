@@ -31,6 +31,8 @@ const LONGEST_HEADER: u64 = 512;
 const MOST_MISSES: u32 = 16;
 /// In seconds between two stamps. A parser gives a packet only when the next one begins.
 const LONG_GAP: f64 = 2.0;
+/// Reading through fewer costs less than a seek.
+const FEW_BYTES: u64 = 512 << 10;
 /// A loss shows in a packet, and the gap that it left shows by one of the next two stamps.
 const STAMPS_AFTER_LOSS: u8 = 2;
 /// How many packets to look through for undamaged sound.
@@ -51,7 +53,11 @@ pub(super) fn scan(
     let watched = watched.map(|frames| frames.stream);
     let mut errors = demuxer_errors();
     let (mut scan, has_packets) = Scan::begin(demux, stream, tick)?;
-    scan.unwrapper.last = frames.map(|frames| frames.timeline.start);
+    if let Some(Table { timeline, .. }) = frames {
+        let bytes_a_second = file_len as f64 / timeline.seconds(timeline.end);
+        scan.long_gap_bytes = ((LONG_GAP * bytes_a_second) as u64).max(FEW_BYTES);
+        scan.unwrapper.last = Some(timeline.start);
+    }
     let mut next = has_packets.then_some(stream.number);
     while let Some(number) = next {
         if number == stream.number {
@@ -106,6 +112,8 @@ struct Scan {
     kept: BTreeMap<usize, Vec<u8>>,
     last_packet: Vec<u8>,
     last_stamp: f64,
+    /// A muxer may store the last packets of a track long after their time.
+    long_gap_bytes: u64,
     stamps_after_loss: u8,
     /// What a DVD's PCM carries into the next packet.
     spare_bits: i64,
@@ -142,6 +150,7 @@ impl Scan {
             kept: BTreeMap::new(),
             last_packet: Vec::new(),
             last_stamp: f64::NAN,
+            long_gap_bytes: u64::MAX,
             stamps_after_loss: 0,
             spare_bits: 0,
         };
@@ -160,7 +169,8 @@ impl Scan {
         let position = packet.position().or(last_position).unwrap_or(0);
         let is_new_position = last_position != Some(position);
         let time = self.stamp(packet, is_new_position);
-        if (time - self.last_stamp).abs() > LONG_GAP {
+        let is_far = last_position.is_some_and(|last| position.abs_diff(last) > self.long_gap_bytes);
+        if is_far || (time - self.last_stamp).abs() > LONG_GAP {
             self.keep_last_packet();
         }
         if has_stumbled || packet.is_corrupt() {

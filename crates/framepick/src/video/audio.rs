@@ -65,8 +65,6 @@ impl Video {
             let fill = |span: Span| self.fill_sound(options.stream, target, span, call);
             windows.read(target, self.limits(), call.threads, call.control, fill)
         })?;
-        let has_rate = self.joined().timeline().check_rate();
-        has_rate.map_err(|error| error.about(self.name()))?;
         Ok(Audio { stats, ..audio })
     }
 
@@ -122,9 +120,11 @@ impl Video {
     }
 
     fn sound_target(&self, options: &AudioOptions, call: Call) -> Result<Target> {
-        (self.shared.parts).with(0, call, |file| {
+        let target = self.shared.parts.with(0, call, |file| {
             file.sound(call.control)?.target(options, call.control)
-        })
+        })?;
+        self.joined().timeline().check_rate()?;
+        Ok(target)
     }
 
     /// Fills a span file by file. Each begins on a whole sample, the same for every window.
