@@ -169,7 +169,8 @@ impl Scan {
         let position = packet.position().or(last_position).unwrap_or(0);
         let is_new_position = last_position != Some(position);
         let time = self.stamp(packet, is_new_position);
-        let is_far = last_position.is_some_and(|last| position.abs_diff(last) > self.long_gap_bytes);
+        let is_far =
+            last_position.is_some_and(|last| position.abs_diff(last) > self.long_gap_bytes);
         if is_far || (time - self.last_stamp).abs() > LONG_GAP {
             self.keep_last_packet();
         }
