@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use framepick_ffmpeg::{Resampler, SoundDecoder, SoundFormat, Stream};
 
@@ -62,7 +63,7 @@ pub(super) struct Signature {
 pub(super) struct Config {
     pub first: usize,
     pub stream: Stream,
-    pub extradata: Vec<u8>,
+    pub extradata: Arc<[u8]>,
     pub family: Family,
 }
 
@@ -72,7 +73,7 @@ impl Config {
             first,
             family: Family::of(stream.codec, &extradata),
             stream,
-            extradata,
+            extradata: extradata.into(),
         }
     }
 

@@ -231,7 +231,7 @@ impl Scan {
                 false => headers.finish().or(announced),
             },
             // Streams repeat their header for those who join late.
-            None => announced.filter(|bytes| *bytes != self.builder.config().extradata),
+            None => announced.filter(|bytes| **bytes != *self.builder.config().extradata),
         };
         if let Some(extradata) = extradata {
             self.builder.reconfigure(self.stream.clone(), extradata)?;
