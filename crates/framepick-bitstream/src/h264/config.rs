@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::slice::Pps;
+use super::kinds::{PPS, SEI, SPS};
+use super::pps::Pps;
 use super::sps::Sps;
-use super::{PPS, SEI, SPS};
 use crate::nal::{Framing, Messages, Origin, Sets, take_sized, write_x264_build};
 use crate::start_code::trim_zeros;
 

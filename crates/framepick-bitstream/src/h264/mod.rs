@@ -2,11 +2,14 @@
 
 mod config;
 mod count;
+mod kinds;
+mod pps;
 mod slice;
 mod sps;
 
 use config::Config;
 use count::Counter;
+use kinds::{DELIMITER, IDR_SLICE, PPS, SEI, SLICE, SPS};
 use slice::{Picture, Slice, Structure};
 use sps::Sps;
 
@@ -17,13 +20,6 @@ use crate::reader::{
     SEVERAL_FRAMES, SKIPPED_NUMBERS, UNREADABLE,
 };
 use crate::{Entry, Facts, PictureFormat, Shows};
-
-const SLICE: u8 = 1;
-const IDR_SLICE: u8 = 5;
-const SEI: u8 = 6;
-const SPS: u8 = 7;
-const PPS: u8 = 8;
-const DELIMITER: u8 = 9;
 
 /// The first bits of a recovery point message with a frame count of zero and an exact match.
 const EXACT_AT_ONCE: u8 = 0b1100_0000;

@@ -1,43 +1,11 @@
-//! The picture parameter set and the slice header (H.264, 7.3.2.2 and 7.3.3).
+//! The slice header (H.264, 7.3.3).
 
 use super::config::Config;
+use super::kinds::IDR_SLICE;
+use super::pps::Pps;
 use super::sps::{Counting, Sps};
 use crate::bits::{Bits, require};
 use crate::reader::{NO_CONFIG, Reason, UNREADABLE};
-
-#[derive(Clone)]
-pub(super) struct Pps {
-    pub sps_id: u32,
-    has_bottom_count: bool,
-    default_references: [u32; 2],
-    weighted_p: bool,
-    weighted_b: bool,
-    has_redundancy: bool,
-}
-
-impl Pps {
-    pub fn parse(payload: &[u8]) -> Option<(u32, Self)> {
-        let bits = &mut Bits::escaped(payload);
-        let (id, sps_id) = (bits.ue_up_to(255)?, bits.ue_up_to(31)?);
-        bits.skip(1)?; // entropy_coding_mode_flag
-        let has_bottom_count = bits.flag()?;
-        require(bits.ue()? == 0)?; // FFmpeg does not decode slice groups.
-        let default_references = [bits.ue_up_to(31)? + 1, bits.ue_up_to(31)? + 1];
-        let (weighted_p, weighted_b) = (bits.flag()?, bits.read(2)? == 1);
-        bits.skip_codes(3)?; // quantisers
-        bits.skip(2)?; // deblocking, constrained intra prediction
-        let has_redundancy = bits.flag()?;
-        let pps = Self {
-            sps_id,
-            has_bottom_count,
-            default_references,
-            weighted_p,
-            weighted_b,
-            has_redundancy,
-        };
-        Some((id, pps))
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Structure {
@@ -99,7 +67,7 @@ impl Slice {
 
 impl Picture {
     fn parse(header: u8, bits: &mut Bits, sps: &Sps, pps: &Pps) -> Option<Self> {
-        let is_idr = header & 0x1f == super::IDR_SLICE;
+        let is_idr = header & 0x1f == IDR_SLICE;
         let frame_num = bits.read(sps.frame_num_bits)?;
         let structure = if sps.frames_only || !bits.flag()? {
             Structure::Frame

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::slice::{Header, Pps};
+use super::header::{Header, PPS, PREFIX_SEI, SPS, VPS};
+use super::pps::Pps;
 use super::sps::Sps;
-use super::{PPS, PREFIX_SEI, SPS, VPS};
 use crate::bits::{Bits, require};
 use crate::nal::{Framing, Messages, Origin, Sets, take_sized};
 use crate::start_code::trim_zeros;

@@ -2,13 +2,16 @@
 
 mod buffer;
 mod config;
+mod header;
+mod pps;
 mod rps;
 mod slice;
 mod sps;
 
 use buffer::Buffer;
 use config::Config;
-use slice::{Header, Picture};
+use header::{DELIMITER, END_OF_SEQUENCE, END_OF_STREAM, Header, PPS, PREFIX_SEI, VPS};
+use slice::Picture;
 
 use crate::graph::{Graph, Node, Role};
 use crate::nal::{FILM_GRAIN, Messages, Origin};
@@ -17,14 +20,6 @@ use crate::reader::{
     UNREADABLE,
 };
 use crate::{Entry, Facts, PictureFormat, Shows};
-
-const VPS: u8 = 32;
-const SPS: u8 = 33;
-const PPS: u8 = 34;
-const DELIMITER: u8 = 35;
-const END_OF_SEQUENCE: u8 = 36;
-const END_OF_STREAM: u8 = 37;
-const PREFIX_SEI: u8 = 39;
 
 #[derive(Clone)]
 pub(crate) struct Hevc {

@@ -1,7 +1,6 @@
-//! Reference picture sets (H.265, 7.3.7 and the slice segment header).
+//! Reference picture sets (H.265, 7.3.7).
 
-use super::sps::Sps;
-use crate::bits::{Bits, index_bits, require};
+use crate::bits::Bits;
 
 /// No picture refers to more.
 pub(super) const MOST_REFERENCES: usize = 16;
@@ -27,7 +26,7 @@ impl ReferenceSet {
         &self.references[..self.length]
     }
 
-    fn push(&mut self, count: i32, low_bits_only: bool, used: bool) -> Option<()> {
+    pub fn push(&mut self, count: i32, low_bits_only: bool, used: bool) -> Option<()> {
         *self.references.get_mut(self.length)? = Reference {
             count,
             low_bits_only,
@@ -65,40 +64,6 @@ impl ReferenceSet {
             for _ in 0..length {
                 count += sign * (bits.ue_up_to(0x7fff)? as i32 + 1);
                 set.push(count, false, bits.flag()?)?;
-            }
-        }
-        Some(set)
-    }
-
-    /// The whole set in the header of a slice whose order count ends in `low_bits`.
-    pub fn parse(bits: &mut Bits, sps: &Sps, low_bits: u32) -> Option<Self> {
-        let mut set = if bits.flag()? {
-            let index = bits.read(index_bits(sps.short_term_sets.len() as u32))?;
-            *sps.short_term_sets.get(index as usize)?
-        } else {
-            Self::parse_short_term(bits, &sps.short_term_sets, true)?
-        };
-        let Some(candidates) = &sps.long_term_candidates else {
-            return Some(set);
-        };
-        let listed = if candidates.is_empty() { 0 } else { bits.ue()? };
-        let spelled_out = bits.ue()?;
-        for (length, is_listed) in [(listed, true), (spelled_out, false)] {
-            let mut cycles = 0_i64;
-            for _ in 0..length {
-                let (low, used) = if is_listed {
-                    *candidates.get(bits.read(index_bits(candidates.len() as u32))? as usize)?
-                } else {
-                    (bits.read(sps.count_bits)?, bits.flag()?)
-                };
-                if bits.flag()? {
-                    cycles += i64::from(bits.ue()?);
-                    let count = i64::from(low) - i64::from(low_bits) - (cycles << sps.count_bits);
-                    require(count != 0)?;
-                    set.push(count.try_into().ok()?, false, used)?;
-                } else {
-                    set.push(low as i32, true, used)?;
-                }
             }
         }
         Some(set)

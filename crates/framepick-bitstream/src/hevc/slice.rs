@@ -1,92 +1,12 @@
-//! NAL unit headers, the picture parameter set and the slice segment header (H.265, 7.3).
+//! The slice segment header (H.265, 7.3.6).
 
 use super::config::Config;
+use super::header::Header;
+use super::pps::Pps;
 use super::rps::ReferenceSet;
 use super::sps::Sps;
-use crate::bits::{Bits, require};
+use crate::bits::{Bits, index_bits, require};
 use crate::reader::{NO_CONFIG, Reason, UNREADABLE};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Header {
-    pub kind: u8,
-    pub layer: u8,
-    pub temporal_id: u8,
-}
-
-impl Header {
-    /// The header and the payload of a NAL unit.
-    pub fn split(unit: &[u8]) -> Option<(Self, &[u8])> {
-        let (&[high, low], payload) = unit.split_first_chunk()?;
-        require(high < 0x80)?;
-        let (layer, temporal_id) = ((high & 1) << 5 | low >> 3, (low & 7).checked_sub(1)?);
-        Some((
-            Self {
-                kind: high >> 1,
-                layer,
-                temporal_id,
-            },
-            payload,
-        ))
-    }
-
-    pub fn is_slice(self) -> bool {
-        matches!(self.kind, 0..=9 | 16..=21)
-    }
-
-    pub fn is_leading(self) -> bool {
-        matches!(self.kind, 6..=9)
-    }
-
-    /// A leading picture that may refer to the previous group.
-    pub fn is_rasl(self) -> bool {
-        matches!(self.kind, 8 | 9)
-    }
-
-    pub fn is_irap(self) -> bool {
-        matches!(self.kind, 16..=21)
-    }
-
-    pub fn is_bla(self) -> bool {
-        matches!(self.kind, 16..=18)
-    }
-
-    pub fn is_idr(self) -> bool {
-        matches!(self.kind, 19 | 20)
-    }
-
-    /// An IDR picture without leading pictures.
-    pub fn is_closed(self) -> bool {
-        self.kind == 20
-    }
-
-    /// Whether later pictures derive their order counts from this one (`prevTid0Pic`).
-    pub fn anchors_counts(self) -> bool {
-        self.temporal_id == 0 && (self.is_irap() || matches!(self.kind, 1 | 3 | 5))
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Pps {
-    pub sps_id: u32,
-    has_output_flag: bool,
-    extra_header_bits: u32,
-}
-
-impl Pps {
-    pub fn parse(payload: &[u8]) -> Option<(u32, Self)> {
-        let bits = &mut Bits::escaped(payload);
-        let (id, sps_id) = (bits.ue_up_to(63)?, bits.ue_up_to(15)?);
-        bits.skip(1)?; // dependent_slice_segments_enabled_flag
-        Some((
-            id,
-            Self {
-                sps_id,
-                has_output_flag: bits.flag()?,
-                extra_header_bits: bits.read(3)?,
-            },
-        ))
-    }
-}
 
 /// What the first slice segment says about its picture.
 pub(super) struct Picture {
@@ -146,5 +66,41 @@ impl Picture {
                     .iter()
                     .any(|reference| reference.used),
         )
+    }
+}
+
+impl ReferenceSet {
+    /// The whole set in the header of a slice whose order count ends in `low_bits`.
+    fn parse(bits: &mut Bits, sps: &Sps, low_bits: u32) -> Option<Self> {
+        let mut set = if bits.flag()? {
+            let index = bits.read(index_bits(sps.short_term_sets.len() as u32))?;
+            *sps.short_term_sets.get(index as usize)?
+        } else {
+            Self::parse_short_term(bits, &sps.short_term_sets, true)?
+        };
+        let Some(candidates) = &sps.long_term_candidates else {
+            return Some(set);
+        };
+        let listed = if candidates.is_empty() { 0 } else { bits.ue()? };
+        let spelled_out = bits.ue()?;
+        for (length, is_listed) in [(listed, true), (spelled_out, false)] {
+            let mut cycles = 0_i64;
+            for _ in 0..length {
+                let (low, used) = if is_listed {
+                    *candidates.get(bits.read(index_bits(candidates.len() as u32))? as usize)?
+                } else {
+                    (bits.read(sps.count_bits)?, bits.flag()?)
+                };
+                if bits.flag()? {
+                    cycles += i64::from(bits.ue()?);
+                    let count = i64::from(low) - i64::from(low_bits) - (cycles << sps.count_bits);
+                    require(count != 0)?;
+                    set.push(count.try_into().ok()?, false, used)?;
+                } else {
+                    set.push(low as i32, true, used)?;
+                }
+            }
+        }
+        Some(set)
     }
 }

@@ -1,7 +1,7 @@
 //! MPEG-1 and MPEG-2 video (H.262, 6.2).
 
 use super::headers::Headers;
-use super::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
+use super::order::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
 use crate::bits::Bits;
 use crate::graph::{Graph, Node, Role};
 use crate::nal::Origin;

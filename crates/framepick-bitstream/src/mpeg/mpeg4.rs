@@ -1,7 +1,7 @@
 //! MPEG-4 part 2, whose pictures are called video object planes (ISO/IEC 14496-2, 6.2).
 
 use super::headers::Headers;
-use super::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
+use super::order::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
 use crate::bits::{Bits, index_bits, require};
 use crate::graph::{Graph, Node, Role};
 use crate::nal::Origin;

@@ -1,6 +1,6 @@
 //! VC-1 (SMPTE 421M). Windows Media Video 9 is its simple and main profiles.
 
-use super::Order;
+use super::order::Order;
 use crate::bits::{Bits, require};
 use crate::graph::Graph;
 use crate::reader::{NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE};

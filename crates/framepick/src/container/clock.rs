@@ -12,8 +12,9 @@ pub(crate) fn is_false_wrap(format: &str, before: i64, after: i64) -> bool {
         && after.saturating_sub(before) > LONGEST_STEP_ACROSS_A_WRAP
 }
 
-/// Whether the format has neither times nor a rate, so that its demuxer makes them up.
-pub(crate) fn invents_rate(format: &str) -> bool {
+/// Whether the format holds coded pictures alone. It has no times and no rate, so its demuxer makes
+/// them up.
+pub(crate) fn is_raw_stream(format: &str) -> bool {
     let bare_pictures = ["mjpeg", "mjpeg_2000", "mpjpeg", "jpeg_pipe", "dnxhd", "ser"];
     let bare_streams = [
         "h261",

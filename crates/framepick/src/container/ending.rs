@@ -55,10 +55,13 @@ impl Container {
         let is_own = |piece: &&[u8]| {
             piece[0] == 0x47 && u16::from_be_bytes([piece[1], piece[2]]) & 0x1fff == id
         };
-        // An adaptation field with a flag set carries a clock or the like, and need not pad.
-        let pads = |piece: &[u8]| piece[3] & 0x20 != 0 && (piece[4] == 0 || piece[5] == 0);
+        // Padding ends the adaptation field, unless the field is too short to hold any.
+        let pads = |piece: &[u8]| {
+            let last = piece.get(4 + usize::from(piece[4]));
+            piece[3] & 0x20 != 0 && (piece[4] < 2 || last == Some(&0xff))
+        };
         let mut pieces = tail.windows(TRANSPORT_PACKET).rev().filter(is_own);
-        Ok(pieces.next().is_some_and(pads))
+        Ok(pieces.next().map_or(start > position, pads))
     }
 
     /// A long AVI is a chain of RIFF chunks, each of which gets its size when it is finished.

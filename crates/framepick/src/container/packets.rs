@@ -6,8 +6,9 @@ use std::ops::Range;
 use framepick_ffmpeg::{Packet, SideData, SideDataKind};
 
 use super::reader::SMALLEST_READ;
-use super::relocate::LEAD_INS;
 
+/// How many packets early a demuxer enters the file to find one again, for each attempt.
+pub(super) const LEAD_INS: [usize; 2] = [2, 64];
 /// The most bytes fetched in one piece, unless a single packet is larger.
 const CHUNK_BYTES: u64 = 4 << 20;
 /// Reading across a smaller gap, usually audio, costs less than another read.

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use framepick_ffmpeg::Input;
 
+use super::block::Block;
 use super::mp4::Movie;
 use crate::control::{Control, lock};
 use crate::error::{Error, Result};
@@ -12,27 +13,6 @@ use crate::source::Bytes;
 pub(super) const SMALLEST_READ: usize = 32 << 10;
 /// A few blocks of this size stay in a core's cache during a scan.
 const LARGEST_READ: usize = 256 << 10;
-
-/// Bytes held in memory, with their place in the source.
-#[derive(Clone, Default)]
-pub(crate) struct Block {
-    pub start: u64,
-    pub data: Vec<u8>,
-}
-
-impl Block {
-    pub(super) fn end(&self) -> u64 {
-        self.start + self.data.len() as u64
-    }
-
-    fn holds(&self, offset: u64) -> bool {
-        (self.start..self.end()).contains(&offset)
-    }
-
-    fn from(&self, offset: u64) -> &[u8] {
-        &self.data[(offset - self.start) as usize..]
-    }
-}
 
 /// Why a read failed. FFmpeg passes on a bare code at best, so the cause travels around it.
 #[derive(Clone, Default)]

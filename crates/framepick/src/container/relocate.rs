@@ -3,14 +3,13 @@
 //! Seeks land late, and the first packets after one may be cut short. So this enters the file
 //! early, waits for a packet that it knows by position and size, and counts on from there.
 
+use super::packets::LEAD_INS;
 use super::{Access, Container, Demux, PacketList, PacketNo, PacketRecord};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 
 /// Reading on through this many packets costs about as much as a seek.
 const NEAR_PACKETS: u32 = 16;
-/// How many packets before the landmark to enter, for each attempt.
-pub(super) const LEAD_INS: [usize; 2] = [2, 64];
 /// After a seek, their demuxers would go on with the page that they were in, so a new one seeks.
 const PAGED_FORMATS: [&str; 2] = ["asf", "ogg"];
 

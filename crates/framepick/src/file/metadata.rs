@@ -2,7 +2,7 @@
 
 use super::appearance::color;
 use super::state::File;
-use crate::container::invents_rate;
+use crate::container::is_raw_stream;
 use crate::convert::Hdr;
 use crate::decode::Engine;
 
@@ -94,7 +94,7 @@ impl File {
         } else {
             let stated = stream
                 .frame_rate
-                .filter(|_| !invents_rate(container.format));
+                .filter(|_| !is_raw_stream(container.format));
             (
                 stated.or(description.frame_rate).map(ratio),
                 stream_duration.or(container.duration),

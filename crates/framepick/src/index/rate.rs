@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::table::Table;
 use super::timeline::{DEFAULT_RATE, Timeline};
-use crate::container::{Container, invents_rate};
+use crate::container::{Container, is_raw_stream};
 
 impl Table {
     /// Gives such a stream's frames `rate`, in frames a second. Any other keeps its own times.
@@ -28,7 +28,7 @@ impl Table {
         let stream = &container.stream;
         let has_times = stream.time_base == Some(self.timeline.time_base);
         self.description.frame_rate.is_none()
-            && (invents_rate(container.format) || !has_times && stream.frame_rate.is_none())
+            && (is_raw_stream(container.format) || !has_times && stream.frame_rate.is_none())
     }
 }
 

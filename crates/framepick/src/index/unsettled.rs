@@ -10,12 +10,16 @@ use framepick_ffmpeg::Plane;
 
 use super::survey::Survey;
 use crate::codec::{DecoderMode, Feeder};
-use crate::container::{Access, Container, Ending, Fetcher, PacketNo};
+use crate::container::{Access, Container, Ending, Fetcher, PacketNo, is_raw_stream};
 use crate::control::Control;
 use crate::error::Result;
 
 /// Holds no start code and no marker.
 const FILLER: [u8; 64] = [0x5a; 64];
+const START_OF_SCAN: u8 = 0xda;
+const END_OF_IMAGE: u8 = 0xd9;
+/// A writer that does not write whole packets writes whole blocks, of this size or a multiple.
+const BLOCK_BYTES: u64 = 4096;
 /// No frame waits for more packets than this. Where one seems to, its headers mean nothing.
 const LONGEST_WAIT: usize = 34;
 
@@ -25,17 +29,25 @@ pub(super) fn find_at_opening(
     survey: &mut Survey,
     control: &Control,
 ) -> Result<()> {
-    let at = survey.seen.len() - 1;
-    let is_torn = match (
-        container.format,
-        survey.packets.records[at].known_position(),
-    ) {
-        _ if container.codec == Codec::Unproved => false,
-        _ if survey.seen[at].shows == Shows::Unknown => true,
-        ("mpegts", Some(position)) => {
+    let last = PacketNo::new(survey.seen.len() - 1);
+    let position = survey.packets.records[last.at()].known_position();
+    let is_torn = match (container.codec, container.format, position) {
+        (Codec::Unproved, ..) => false,
+        _ if survey.seen[last.at()].shows == Shows::Unknown => true,
+        (_, "mjpeg" | "jpeg_pipe", _) => {
+            let mut fetcher = Fetcher::new(container, &survey.packets);
+            let mut markers = fetcher.get(last, last, control)?.windows(2).rev();
+            markers.find(|pair| matches!(pair, [0xff, END_OF_IMAGE | START_OF_SCAN]))
+                != Some(&[0xff, END_OF_IMAGE])
+        }
+        (_, "mpegts", Some(position)) => {
             !container.ends_padded(position, control)? && ends_torn(container, survey, control)?
         }
-        _ => false,
+        (_, format, _) => {
+            is_raw_stream(format)
+                && container.bytes.len().is_multiple_of(BLOCK_BYTES)
+                && ends_torn(container, survey, control)?
+        }
     };
     note_first_unsettled(survey, is_torn);
     Ok(())

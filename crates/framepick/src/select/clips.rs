@@ -1,8 +1,8 @@
 //! Short runs of frames, as video models train on.
 
 use super::footage::Footage;
+use super::lookup::displayed;
 use super::rounding::snap;
-use super::times::displayed;
 use super::{SAME_TIME, check_made_count, check_numbers, slack};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Clips, Limits, Short, Step};

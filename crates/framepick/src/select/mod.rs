@@ -3,6 +3,7 @@
 mod clips;
 mod clock;
 mod footage;
+mod lookup;
 mod rounding;
 mod sample;
 mod slack;

@@ -2,7 +2,7 @@
 
 use super::SAME_TIME;
 use super::footage::Footage;
-use super::times::nearest;
+use super::lookup::nearest;
 
 /// QuickTime's clock. On a coarser one each tick is a frame's place, and nothing was rounded.
 const COARSEST_ROUNDING: f64 = 1.0 / 600.0 + SAME_TIME;

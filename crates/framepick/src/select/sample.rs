@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::footage::Footage;
 use super::rounding::snap;
-use super::{SAME_TIME, check_made_count, slack, times};
+use super::{SAME_TIME, check_made_count, lookup, slack};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Limits, Sample, Spread};
 
@@ -107,7 +107,7 @@ impl Sample {
         }
         let range = timeline.count_before(start - SAME_TIME)
             ..timeline.count_before(self.end.map_or(f64::INFINITY, snapped) - SAME_TIME);
-        let on_screen = times::displayed(timeline, start);
+        let on_screen = lookup::displayed(timeline, start);
         Ok(if range.is_empty() {
             on_screen..on_screen + 1
         } else {
@@ -146,7 +146,7 @@ fn spread_in_time(footage: &dyn Footage, range: &Range<usize>, count: usize) -> 
     );
     let mut frames: Vec<_> = targets
         .map(|time| {
-            times::displayed(timeline, snap(footage, time, 0.0)).clamp(range.start, range.end - 1)
+            lookup::displayed(timeline, snap(footage, time, 0.0)).clamp(range.start, range.end - 1)
         })
         .collect();
     frames[0] = range.start;

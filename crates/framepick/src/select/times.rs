@@ -2,9 +2,9 @@
 
 use super::SAME_TIME;
 use super::footage::Footage;
+use super::lookup::{displayed, nearest, next};
 use super::rounding::snap;
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::Timeline;
 use crate::request::{Rule, Times};
 
 impl Times {
@@ -45,26 +45,5 @@ impl Times {
             ))),
             None => Ok(frame),
         }
-    }
-}
-
-pub(super) fn displayed(timeline: &Timeline, time: f64) -> usize {
-    timeline.count_before(time + SAME_TIME).saturating_sub(1)
-}
-
-fn next(timeline: &Timeline, time: f64) -> usize {
-    timeline
-        .count_before(time - SAME_TIME)
-        .min(timeline.ticks.len() - 1)
-}
-
-pub(super) fn nearest(timeline: &Timeline, time: f64) -> usize {
-    let after = next(timeline, time);
-    let before = after.saturating_sub(1);
-    let distance = |frame| (timeline.time(frame) - time).abs();
-    if distance(after) < distance(before) {
-        after
-    } else {
-        before
     }
 }

@@ -6,83 +6,20 @@ use std::collections::HashMap;
 
 use super::boxes::{Kind, after_dates, children, rows, word};
 use super::edits;
+use super::nested::{Boxes, damaged, is_parent};
 use crate::error::{Error, Result};
 use crate::request::Limits;
 
-/// The boxes whose bodies FFmpeg reads as more boxes.
-const PARENTS: [&Kind; 20] = [
-    b"moov", b"mdia", b"minf", b"stbl", b"edts", b"dinf", b"mvex", b"moof", b"traf", b"tref",
-    b"udta", b"ilst", b"wave", b"sinf", b"schi", b"iprp", b"ipco", b"meta", b"stsd", b"trak",
-];
 /// The boxes that FFmpeg acts on outside a track too.
 const COUNTED: [&Kind; 10] = [
     b"cmov", b"mvhd", b"tfhd", b"trun", b"senc", b"saiz", b"keys", b"sgpd", b"iinf", b"sidx",
 ];
-/// Where a sample description's boxes start, for data, the versions of sound, and pictures.
-const DESCRIPTION_LENS: [usize; 5] = [8, 28, 44, 64, 78];
-/// FFmpeg gives up sooner.
-const DEEPEST: usize = 16;
 /// Any file may list this many samples, at some 40 bytes of memory each.
 const FREE_SAMPLES: u64 = 1 << 18;
 /// A video's edits may repeat this many more: nine hours at 30 frames a second.
 const FREE_REPEATS: u64 = 1 << 20;
 /// FFmpeg steps through a track's samples for each of its edits. This many steps take seconds.
 const MOST_EDIT_STEPS: u64 = 1 << 32;
-
-/// A box and the boxes within it, in the order stored.
-pub(super) struct Boxes<'a>(Vec<(Kind, &'a [u8])>);
-
-impl<'a> Boxes<'a> {
-    pub(super) fn all(&self, kind: &Kind) -> impl Iterator<Item = &'a [u8]> {
-        let found = self.0.iter().filter(move |(own, _)| own == kind);
-        found.map(|&(_, body)| body)
-    }
-
-    /// `None` also for a box that is repeated.
-    pub(super) fn only(&self, kind: &Kind) -> Option<&'a [u8]> {
-        let mut all = self.all(kind);
-        all.next().filter(|_| all.next().is_none())
-    }
-
-    /// Adds a box, and what it holds unless it is a track.
-    fn add(&mut self, kind: Kind, body: &'a [u8], depth: usize) -> Result<()> {
-        if depth > DEEPEST {
-            return Err(damaged("its boxes are nested too deeply"));
-        }
-        self.0.push((kind, body));
-        match &kind {
-            b"trak" => Ok(()),
-            b"stsd" => {
-                let entries = children(body.get(8..).unwrap_or_default());
-                let mut lists = entries.flat_map(|(_, entry)| {
-                    DESCRIPTION_LENS
-                        .into_iter()
-                        .filter_map(|len| entry.get(len..))
-                });
-                // Each level is searched five times, so few are allowed.
-                lists.try_for_each(|list| self.add_children(list, depth + DEEPEST / 3))
-            }
-            // Its version is optional, so its boxes start at the handler.
-            b"meta" => match body.chunks(4).position(|word| word == b"hdlr") {
-                Some(at) => self.add_children(&body[4 * at.saturating_sub(1)..], depth),
-                None => Ok(()),
-            },
-            _ if is_parent(&kind, body) => self.add_children(body, depth),
-            _ => Ok(()),
-        }
-    }
-
-    fn add_children(&mut self, bytes: &'a [u8], depth: usize) -> Result<()> {
-        children(bytes).try_for_each(|(kind, body)| self.add(kind, body, depth + 1))
-    }
-}
-
-fn is_parent(kind: &Kind, body: &[u8]) -> bool {
-    // Some writers disguise a `moov` until it is complete.
-    let is_disguised =
-        matches!(kind, b"free" | b"hoov") && matches!(body.get(4..8), Some(b"mvhd" | b"cmov"));
-    PARENTS.contains(&kind) || is_disguised
-}
 
 /// Whether [`Claims`] must see a box, whose body begins with `start`.
 pub(super) fn may_claim(kind: &Kind, start: &[u8]) -> bool {
@@ -289,10 +226,6 @@ fn table_rows(track: &Boxes, samples: u64, is_sound: bool) -> Option<u64> {
     }
     let is_plain = track.only(b"stts").is_some() && track.all(b"ctts").next().is_none();
     Some(if is_plain { chunked } else { chunked.max(most) })
-}
-
-fn damaged(what: &str) -> Error {
-    Error::format(format!("its header is damaged: {what}"))
 }
 
 fn too_short(kind: &Kind) -> Error {

@@ -1,7 +1,7 @@
 //! How many samples an edit list makes FFmpeg list. Edits may repeat them without end.
 
 use super::boxes::{after_dates, rows, word};
-use super::claims::Boxes;
+use super::nested::Boxes;
 
 /// For each edit, at most how many samples it needs: those that it shows, and whole groups around
 /// them. `None` for tables too unusual to tell.

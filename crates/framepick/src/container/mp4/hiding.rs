@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use super::boxes::{Kind, header};
-use super::{Movie, Track};
+use super::movie::Movie;
+use super::track::Track;
 
 /// The boxes that lead to a track's sample tables.
 const ROUTE: [&Kind; 5] = [b"moov", b"trak", b"mdia", b"minf", b"stbl"];

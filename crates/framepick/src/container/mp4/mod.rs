@@ -5,83 +5,12 @@ mod claims;
 mod edits;
 pub(crate) mod fragments;
 mod hiding;
+mod movie;
+mod nested;
 mod outline;
 mod timing;
 mod track;
 
-use std::ops::Range;
-
-pub(crate) use outline::{Extent, is_fragment};
-pub(crate) use track::{Sample, Track};
-
-use super::reader::Block;
-use crate::error::Error;
-
-/// All of a file but its media, checked against the limits. FFmpeg reads its header from here.
-#[derive(Clone, Default)]
-pub(crate) struct Movie {
-    /// Ascending, and apart.
-    pub(super) blocks: Vec<Block>,
-    /// Where FFmpeg is told that the file ends.
-    pub end: u64,
-    pub(super) extent: Extent,
-    moov: Option<Place>,
-    is_fragmented: bool,
-}
-
-#[derive(Clone)]
-struct Place {
-    block: usize,
-    bytes: Range<usize>,
-    is_cut: bool,
-}
-
-impl Movie {
-    /// The whole `moov` box, or nothing.
-    pub(crate) fn moov(&self) -> &[u8] {
-        let held = |at: &Place| &self.blocks[at.block].data[at.bytes.clone()];
-        self.moov.as_ref().map_or(&[], held)
-    }
-
-    pub(crate) fn body(&self) -> &[u8] {
-        boxes::find(self.moov(), &[b"moov"]).unwrap_or_default()
-    }
-
-    pub(crate) fn tracks(&self) -> impl Iterator<Item = Track<'_>> {
-        boxes::children(self.body())
-            .filter(|(kind, _)| kind == b"trak")
-            .map(|(_, body)| Track(body))
-    }
-
-    /// The video track with this id.
-    pub(crate) fn track(&self, id: i32) -> Option<Track<'_>> {
-        self.tracks()
-            .find(|track| track.handles(b"vide") && track.id() == Some(id as u32))
-    }
-
-    pub(super) fn has_sound(&self) -> bool {
-        self.tracks().any(|track| track.handles(b"soun"))
-    }
-
-    pub(crate) fn last_duration(&self, id: i32) -> Option<i64> {
-        self.track(id)
-            .filter(|_| !self.is_fragmented)?
-            .last_duration()
-    }
-
-    pub(crate) fn is_fragmented(&self) -> bool {
-        self.is_fragmented
-    }
-
-    /// Why FFmpeg cannot open it, where the layout tells.
-    pub(super) fn defect(&self) -> Option<Error> {
-        let cause = match &self.moov {
-            None => "has no moov box",
-            Some(moov) if moov.is_cut => "ends inside its moov box",
-            Some(_) => return None,
-        };
-        Some(Error::format(format!(
-            "this MP4 {cause}, which lists the frames: its recording or its download never finished"
-        )))
-    }
-}
+pub(crate) use movie::{Extent, Movie};
+pub(crate) use outline::is_fragment;
+pub(crate) use track::Sample;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::boxes::{self, Header, Kind};
 use super::claims::{self, Claims};
 use super::fragments::Lookahead;
-use super::{Block, Movie, Place};
+use super::movie::{Extent, Movie, Place};
+use crate::container::block::Block;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::Limits;
@@ -23,17 +24,6 @@ const AMONG_FRAGMENTS: [&Kind; 15] = [
     b"moof", b"mdat", b"styp", b"sidx", b"ssix", b"emsg", b"prft", b"mfra", b"free", b"skip",
     b"wide", b"uuid", b"meta", b"ftyp", b"moov",
 ];
-
-/// How much of a fragmented file to outline.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Extent {
-    #[default]
-    Whole,
-    /// Enough to describe the streams, for when an index has the packets.
-    Header,
-    /// Only the fragments from this offset on.
-    From(u64),
-}
 
 /// Whether 16 bytes are the start of a fragment.
 pub(crate) fn is_fragment(head: &[u8]) -> bool {

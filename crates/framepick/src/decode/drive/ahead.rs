@@ -8,14 +8,12 @@ use std::sync::Arc;
 
 use framepick_ffmpeg::bit_depth_of;
 
-use super::team::{Shape, Team};
+use super::team::{Finish, Shape, Team};
 use crate::control::Control;
-use crate::decode::{Ladder, Packets, Shown, Stop};
+use crate::decode::{Ladder, Packets, Stop};
 use crate::error::{Error, Result};
 use crate::plan::{Run, runs_for};
 use crate::threads::ThreadCap;
-
-pub(super) type Finish<T> = Arc<dyn Fn(Shown) -> Result<T> + Send + Sync>;
 
 pub(crate) struct Ahead<T> {
     finish: Finish<T>,

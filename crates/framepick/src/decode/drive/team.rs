@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::ahead::Finish;
 use super::backlog::Backlog;
 use crate::control::Control;
 use crate::decode::{Ladder, Packets, Shown, Stop};
@@ -20,6 +19,9 @@ const SPARE_BYTES: usize = 16 << 20;
 const MOST_BYTES: usize = 1 << 30;
 /// What even a tiny result costs to hold.
 const LEAST_BYTES: usize = 1 << 10;
+
+/// Turns a picture into what the reader gets.
+pub(super) type Finish<T> = Arc<dyn Fn(Shown) -> Result<T> + Send + Sync>;
 
 /// How a team would work on some runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
