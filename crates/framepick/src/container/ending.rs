@@ -8,6 +8,8 @@ use crate::error::Result;
 const SEGMENT_ID: [u8; 4] = [0x18, 0x53, 0x80, 0x67];
 /// Some writers count a header or two too many.
 const SPARE_BYTES: u64 = 32;
+/// No intact sample starts with this many equal bytes, unless its picture is stored as it is.
+pub(crate) const BLANK_BYTES: u32 = 64;
 const TRANSPORT_PACKET: usize = 188;
 /// The end of a transport stream that is searched for its last picture's last piece.
 const TAIL_BYTES: u64 = 16 << 10;
@@ -32,8 +34,14 @@ impl Container {
             }
             "mov" => {
                 let samples = demux.demuxer.table(self.stream.number);
-                let ends = samples.map(|it| (it.position as u64).saturating_add(it.size.into()));
-                ends.max().map(|end| end.saturating_add(SPARE_BYTES))
+                let spans = samples.map(|sample| (sample.position as u64, sample.size));
+                if let Some((position, size)) = spans.max()
+                    && (position.saturating_add(size.into()) > len
+                        || self.is_blank(position, size, control)?)
+                {
+                    return Ok(Ending::Truncated);
+                }
+                Some(len)
             }
             "matroska" => segment_end(&self.read_up_to(0, 128, control)?),
             "avi" => self.riff_end(control)?,
@@ -44,6 +52,13 @@ impl Container {
             Some(end) if end > len + SPARE_BYTES => Ending::Truncated,
             Some(_) => Ending::Finished,
         })
+    }
+
+    /// Whether a sample has yet to be written, in a download that was given its full size first.
+    pub(crate) fn is_blank(&self, position: u64, size: u32, control: &Control) -> Result<bool> {
+        let start = self.read_up_to(position, size.min(BLANK_BYTES).into(), control)?;
+        let is_even = start.len() > 1 && start.iter().all(|&byte| byte == start[0]);
+        Ok(is_even && self.stream.codec != "rawvideo")
     }
 
     /// Whether a transport stream's last picture, which begins at `position`, surely is whole. A
@@ -76,7 +91,7 @@ impl Container {
         Ok(Some(end))
     }
 
-    fn read_up_to(&self, offset: u64, len: u64, control: &Control) -> Result<Vec<u8>> {
+    pub(crate) fn read_up_to(&self, offset: u64, len: u64, control: &Control) -> Result<Vec<u8>> {
         control.check()?;
         let mut data = vec![0; len.min(self.bytes.len().saturating_sub(offset)) as usize];
         if !data.is_empty() {

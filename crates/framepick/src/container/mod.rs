@@ -25,7 +25,7 @@ pub(crate) use aperture::{Aperture, Margins};
 pub(crate) use bisect::{seek_by_bisection, seek_to_boundary};
 pub(crate) use clock::{is_false_wrap, is_raw_stream};
 pub(crate) use demux::Demux;
-pub(crate) use ending::Ending;
+pub(crate) use ending::{BLANK_BYTES, Ending};
 pub(crate) use fetch::Fetcher;
 pub(crate) use media::Media;
 pub(crate) use open::Opening;

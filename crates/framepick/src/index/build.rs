@@ -99,7 +99,7 @@ fn by_scanning(
     }
     let (kind, showings) = resolve(container, &mut survey, seek, threads, control)?;
     let (mut table, repairs) = survey.into_table(container, kind, &showings)?;
-    table.is_truncated |= ending == Ending::Truncated;
+    table.is_truncated = ending == Ending::Truncated;
     if let Some(how) = repairs {
         control.note_fallback(Fallback::TimesRepaired(how));
     }

@@ -1,7 +1,6 @@
 //! An index from an MP4's sample tables, without reading its media.
 
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use framepick_bitstream::{Codec, Entry, Shows};
@@ -18,7 +17,7 @@ use super::unsettled::find_in_last_group;
 use crate::codec::Start;
 use crate::container::mp4::{Movie, Sample};
 use crate::container::{
-    Access, Container, Demux, Ending, Fetcher, PacketList, PacketNo, PacketRecord,
+    Access, BLANK_BYTES, Container, Demux, Ending, Fetcher, PacketList, PacketNo, PacketRecord,
 };
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -26,9 +25,6 @@ use crate::error::{Error, Result};
 /// How much of the first group is checked at opening.
 const CHECKED_PACKETS: usize = 64;
 const CHECKED_BYTES: u64 = 192 << 10;
-
-/// No intact sample starts with this many equal bytes, unless its picture is stored as it is.
-const BLANK_BYTES: u32 = 64;
 
 /// Why the tables cannot serve.
 pub(super) enum Refusal {
@@ -176,8 +172,8 @@ pub(super) fn from_rows(
     let last_start = last.position..last.position + u64::from(last.size.min(BLANK_BYTES));
     let _fetching = container
         .bytes
-        .prefetch(ranges.chain([last_start.clone()]).collect(), control);
-    check_last_sample(container, last, last_start, control)?;
+        .prefetch(ranges.chain([last_start]).collect(), control);
+    check_last_sample(container, last, control)?;
     let mut fetcher = Fetcher::new(container, &survey.packets);
     fetcher.restart(true);
     read_first_packet(
@@ -215,18 +211,17 @@ pub(super) fn from_rows(
 fn check_last_sample(
     container: &Container,
     last: PacketRecord,
-    start: Range<u64>,
     control: &Control,
 ) -> Result<(), Refusal> {
-    let mut data = vec![0; (start.end - start.start) as usize];
-    container.bytes.read_at(start.start, &mut data, control)?;
-    if container.stream.codec != "rawvideo" && data.iter().all(|&byte| byte == data[0]) {
+    if container.is_blank(last.position, last.size, control)? {
         return Err("the last samples are blank, as in an unfinished download".into());
     }
-    // Some recorders end with a sample that only says so.
-    let shows = || Start::default().inspector(container).inspect(&data).shows;
-    if last.size <= BLANK_BYTES && shows() == Shows::Nothing {
-        return Err("the last sample holds no picture".into());
+    // Some recorders end with a tiny sample that only says so.
+    if last.size <= BLANK_BYTES {
+        let data = container.read_up_to(last.position, last.size.into(), control)?;
+        if Start::default().inspector(container).inspect(&data).shows == Shows::Nothing {
+            return Err("the last sample holds no picture".into());
+        }
     }
     Ok(())
 }

@@ -126,10 +126,6 @@ impl Survey {
             time: self.seen[packet.at()].time,
         };
         let stamps: Vec<_> = frames.iter().map(stamp).collect();
-        // A download may be given its full size first, and be filled in later.
-        let last_shown = showings.iter().map(|showing| showing.packet.at()).max();
-        let ends_blank = container.format == "mov"
-            && matches!(self.seen[last_shown.unwrap_or(0)..], [_, .., before, last] if [before.shows, last.shows] == [Shows::Unknown; 2]);
         drop(self.seen);
         let ends_whole = showings.last().map(|last| last.packet) == frames.last().copied();
         let clock = Clock {
@@ -158,7 +154,7 @@ impl Survey {
                 description,
                 timeline,
                 layout: Layout::Mapped(map),
-                is_truncated: ends_blank,
+                is_truncated: false,
             }
             .checked()
         });
