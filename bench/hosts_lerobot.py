@@ -11,8 +11,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,6 @@ from lerobot.datasets import LeRobotDataset
 
 import framepick
 import framepick.lerobot
-from framepick.lerobot._frames import open_videos
 
 from . import report
 from .clips import CACHE, COCKATOO, STREET
@@ -108,11 +107,9 @@ class Epochs:
                     self._device[: len(batch[key])].copy_(batch[key])
             return (cpu_seconds() - start) / len(self._loader.dataset)
 
-    @contextmanager
-    def _environment(self) -> Iterator[None]:
-        open_videos.cache_clear()
-        with patch.dict(os.environ, FRAMEPICK_THREADS="1", **self._variables):
-            yield
+    def _environment(self) -> AbstractContextManager[Any]:
+        # LeRobot gives TorchCodec one thread too.
+        return patch.dict(os.environ, FRAMEPICK_THREADS="1", **self._variables)
 
 
 def race(batch_size: int, workers: int, repeats: int) -> Race:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._errors import Error
+from ._frame_cache import FrameCache
 from ._operator import Settings, operator_limits, operator_settings
 from ._options import Geometry
 from ._source import is_url
@@ -65,7 +66,9 @@ class Host:
         caps = [cap for cap in (given.get("threads"), settings.threads) if cap is not None]
         threads = min(caps, default=1 if _in_pool_worker() else None)
         limits = given.get("limits") or operator_limits()
-        own = {"geometry": self.geometry, "frame_rate": self.frame_rate}
+        own: dict[str, Any] = {"geometry": self.geometry, "frame_rate": self.frame_rate}
+        if settings.cache_dir is not None:
+            own["frame_cache"] = FrameCache(settings.cache_dir, settings.cache_bytes)
         return {**own, **given, "limits": limits, "threads": threads}
 
     def tone_maps(self, settings: Settings) -> bool:

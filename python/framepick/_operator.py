@@ -6,8 +6,10 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
+from . import _native
 from ._numbers import natural, time
 from ._options import Limits
 
@@ -20,6 +22,10 @@ class Settings:
     """Seconds by which a sampled frame may move."""
     tone_map: bool | None = None
     threads: int | None = None
+    cache_dir: Path | None = None
+    """The frame cache's folder."""
+    cache_bytes: int | None = None
+    """The frame cache's budget."""
 
 
 def operator_limits(base: Limits | None = None) -> Limits:
@@ -33,13 +39,15 @@ def operator_limits(base: Limits | None = None) -> Limits:
 def operator_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     """What `FRAMEPICK_SLACK` and the like say, unless `overrides` has `slack` and the like.
 
-    Other keys of `overrides` are ignored, so it may be all of a host's options.
+    Other keys of `overrides` are ignored, so it may be all of a host's options. So are the frame
+    cache's, since overrides can come with a stranger's request.
     """
     settings = Settings()
     for name, parse in _PARSERS.items():
         settings = _with_variable(settings, name, parse)
+    for name in ("slack", "tone_map", "threads"):
         if overrides and overrides.get(name) is not None:
-            settings = _with_value(settings, name, parse, overrides[name], name)
+            settings = _with_value(settings, name, _PARSERS[name], overrides[name], name)
     return settings
 
 
@@ -72,4 +80,11 @@ def _threads(value: Any) -> int:
     return natural(int(value) if isinstance(value, str) else value, "threads", 1)
 
 
-_PARSERS = {"slack": _slack, "tone_map": _switch, "threads": _threads}
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "slack": _slack,
+    "tone_map": _switch,
+    "threads": _threads,
+    # Absolute, since Ray's tasks get these settings and have another working directory.
+    "cache_dir": lambda text: Path(text).expanduser().absolute(),
+    "cache_bytes": lambda text: natural(_native.parse_size(text), "a budget", 1),
+}

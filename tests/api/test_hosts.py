@@ -41,6 +41,27 @@ def test_the_variable_caps_the_threads(monkeypatch, corpus):
     assert [HOST.open(path, threads=asked).threads for asked in (None, 2, 8)] == [3, 2, 3]
 
 
+def test_the_variables_give_every_adapter_a_frame_cache(monkeypatch, corpus, tmp_path):
+    def hits():
+        return HOST.open(corpus("plain_h264.mp4")).frames([3, 50]).stats.frames_from_cache
+
+    monkeypatch.setenv("FRAMEPICK_CACHE_DIR", "")
+    assert [hits(), hits()] == [0, 0]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FRAMEPICK_CACHE_DIR", "frames")
+    monkeypatch.setenv("FRAMEPICK_CACHE_BYTES", "512MiB")
+    assert [hits(), hits()] == [0, 2]
+    assert framepick.FrameCache(tmp_path / "frames").max_bytes == 512 << 20
+    for text in ("lots", "0"):
+        monkeypatch.setenv("FRAMEPICK_CACHE_BYTES", text)
+        with pytest.raises(ValueError, match=f"FRAMEPICK_CACHE_BYTES cannot be '{text}'"):
+            hits()
+
+
+def test_a_request_cannot_choose_the_caches_folder():
+    assert operator_settings({"cache_dir": "elsewhere", "cache_bytes": "1G"}) == Settings()
+
+
 def default_threads(_=None):
     return HOST.open_options(Settings())["threads"]
 

@@ -12,7 +12,6 @@ from lerobot.datasets import video_utils
 import framepick
 from corpus.builders import source
 from framepick._drop_in import replace_everywhere
-from framepick.lerobot._frames import open_videos
 
 theirs = video_utils.decode_video_frames
 EPISODE = "-c:v libsvtav1 -preset 12 -g 2 -crf 30"
@@ -30,7 +29,6 @@ def register():
 
     yield run
     replace_everywhere("decode_video_frames", video_utils.decode_video_frames, theirs)
-    open_videos.cache_clear()
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from torch.utils.data import DataLoader as TorchLoader
 import framepick
 from framepick import _drop_in
 from framepick.lerobot import DataLoader
+from framepick.lerobot._frames import open_videos
 
 NAME = "local/test"
 WRIST, TOP, DEPTH, STILL = (f"observation.images.{n}" for n in ("wrist", "top", "depth", "still"))
@@ -168,6 +169,16 @@ def test_frames_go_into_a_few_buffers_with_a_read_for_each_file(root, monkeypatc
         addresses.append(batch[WRIST].data_ptr())
         reads.clear()
     assert (len(addresses), len(set(addresses))) == (9, 2)
+
+
+def test_a_second_epoch_comes_from_the_frame_cache(root, tmp_path, monkeypatch):
+    dataset = dataset_at(root, return_uint8=True)
+    expected = list(shuffled(TorchLoader, dataset, num_workers=1))
+    monkeypatch.setenv("FRAMEPICK_CACHE_DIR", str(tmp_path))
+    assert_same(shuffled(DataLoader, dataset, num_workers=1), expected)
+    assert_same(shuffled(DataLoader, dataset), expected)
+    videos = [open_videos()[path] for path in (root / "videos").rglob("*.mp4")]
+    assert sum(video.stats.frames_from_cache for video in videos) == 2 * 36
 
 
 def test_the_loaders_dataset_still_answers_as_the_dataset(root):

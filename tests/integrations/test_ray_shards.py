@@ -87,6 +87,14 @@ def test_frames_follow_framepicks_own_defaults(encode, output):
     assert np.array_equal(column("frame", path, replace(job(), output=output)), expected)
 
 
+def test_a_rate_is_not_guessed(encode):
+    path = encode("no_rate.mjpeg", "-c:v mjpeg", src=source(30))
+    assert "frame_rate" in str(survey(str(path), job(fps=5)))
+    told = replace(job(fps=5), opening={"frame_rate": 10})
+    assert len(column("frame_index", path, told)) == 15
+    assert len(column("frame_index", path, job())) == 30
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_task_starts_no_more_threads_than_it_has_cpus(talk, threads):
     parts = [survey(str(talk), job())]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from .._cache import VideoCache
 from .._drop_in import FFMPEG_SCHEMES, Host, replace_everywhere
-from .._operator import operator_settings
+from .._operator import Settings, operator_limits, operator_settings
+from .._options import Limits
 from .._output import Conversion, Table
 from .._video import Video
 
@@ -33,7 +34,6 @@ _DEPTH: Conversion = {"layout": "NCHW", "format": "raw"}
 
 def register() -> None:
     """Make LeRobot's `decode_video_frames`, and so its datasets, decode with framepick."""
-    open_videos.cache_clear()
     open_videos()  # A mistyped variable should be reported at the start.
     replace_everywhere("decode_video_frames", _host_decode, _decode)
 
@@ -42,10 +42,15 @@ def is_registered() -> bool:
     return video_utils.decode_video_frames is _decode
 
 
-@cache
 def open_videos() -> VideoCache:
+    """The files that stay open, for as long as the operator's variables stay the same."""
+    return _videos(operator_settings(), operator_limits())
+
+
+@lru_cache(maxsize=1)
+def _videos(settings: Settings, limits: Limits) -> VideoCache:
     max_open = video_utils.VideoDecoderCache().max_size or 1 << 30
-    return VideoCache(max_open, **HOST.open_options(operator_settings()))
+    return VideoCache(max_open, **HOST.open_options(settings, limits=limits))
 
 
 def rgb_output(as_bytes: bool) -> Conversion:
