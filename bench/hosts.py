@@ -20,8 +20,10 @@ import framepick
 from . import report
 from .__main__ import RESULTS
 from .clips import CLIPS, clip
+from .hosts_cache import cache_entries, frame_cache
 from .hosts_cluster import local_cluster
-from .hosts_one_core import qwen3_vl, random_clips
+from .hosts_loader import clip_loader
+from .hosts_one_core import qwen3_vl, qwen_vl_utils, random_clips
 from .report import Report, cores, millis, times
 from .timing import OURS, Race, agreement, medians
 
@@ -115,8 +117,14 @@ def check(name: str, batches: list[Any]) -> str:
     return agreement(list(expected), [frame for _, frame in batches])
 
 
-ON_ONE_CORE = {"qwen3-vl": qwen3_vl, "random-clips": random_clips}
-SECTIONS = {**ON_ONE_CORE, "vllm": vllm, "ray": ray_data}
+ON_ONE_CORE = {
+    "qwen3-vl": qwen3_vl,
+    "qwen-vl-utils": qwen_vl_utils,
+    "random-clips": random_clips,
+    "frame-cache": frame_cache,
+    "cache-entries": cache_entries,
+}
+SECTIONS = {**ON_ONE_CORE, "clip-loader": clip_loader, "vllm": vllm, "ray": ray_data}
 
 
 def run(section: str, name: str, repeats: int) -> Report:

@@ -8,6 +8,7 @@ import random
 import re
 import shlex
 import statistics
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -97,6 +98,39 @@ def qwen3_vl(name: str, repeats: int) -> Report:
         result.add(label, *cells, megabytes, verdict)
     means = map(statistics.geometric_mean, zip(*ratios, strict=True))
     result.add("geometric mean", "", "", *map(times, means), "", "")
+    return result
+
+
+def qwen_vl_utils(name: str, repeats: int) -> Report:
+    """qwen-vl-utils' `fetch_video` at its defaults, for Qwen3-VL, in CPU time."""
+    from qwen_vl_utils import vision_process
+
+    import framepick.qwen_vl_utils
+
+    def fetch(fused: bool | None) -> Any:
+        framepick.qwen_vl_utils.register(fused=bool(fused))
+        if fused is None:
+            vision_process.FORCE_QWENVL_VIDEO_READER = "torchcodec"
+        return vision_process.fetch_video({"video": str(clip(name))}, image_patch_size=16)
+
+    ways = {HOST: None, "register()": False, "register(fused=True)": True}
+    seconds: dict[str, list[float]] = {label: [] for label in ways}
+    peaks, verdicts, expected = {}, {}, fetch(None)
+    for label, fused in list(ways.items()) * repeats:
+        before = time.process_time()
+        frames, overhead = with_overhead(partial(fetch, fused))
+        seconds[label].append(time.process_time() - before)
+        peaks[label] = overhead + frames.nbytes / 1e6
+        apart = frames.sub_(expected).abs_()
+        levels = f"{apart.mean():.2f} levels apart on average, {apart.max():.0f} at most"
+        verdicts[label] = levels if fused else sameness(apart.max(), 0)
+        del frames, apart
+    title = f"qwen-vl-utils, {CLIPS[name].title}"
+    result = Report([title, "a sample", "speed-up", "peak memory", "tensor"], figures=seconds)
+    for label in ways:
+        ours, theirs = (statistics.median(seconds[way]) for way in (label, HOST))
+        memory = f"{peaks[label]:.0f} MB"
+        result.add(label, millis(ours), times(theirs / ours), memory, verdicts[label])
     return result
 
 

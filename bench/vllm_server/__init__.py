@@ -1,1 +1,1 @@
-"""A real vLLM server on a CPU, with tiny random models. `bench/vllm_server.mk` sets it up."""
+"""A real vLLM server on a CPU, with tiny random models. `tests/integrations/vllm.mk` sets it up."""

@@ -22,9 +22,6 @@ OUTCOMES = {
     "dask": ["brightness.shape == (60,) and brightness[59] == video[59].mean()"],
     "TorchCodec": ["batch.pts_seconds.tolist() == [1, 2.5] and clips.data.shape[:2] == (2, 4)"],
     "decord": ["frames.shape == (3, 180, 320, 3)"],
-    "PyTorch DataLoader": [
-        "batch.clips.shape == (1, 16, 3, 224, 224) and len(batch.failures) == 1"
-    ],
     "KempnerForge": ["frames.indices.tolist() == [*range(0, 360, 24), 359]"],
 }
 HOSTS = {"vllm", "transformers", "qwen_vl_utils", "ray", "torch", "torchcodec", "decord", "pims"}

@@ -100,6 +100,18 @@ def test_each_processor_gives_the_same_by_its_way(compare, odd, model, logged):
     assert len(fallbacks) == (WAYS[model] in (RESIZED_ONLY, FULL_SIZE))
 
 
+@pytest.mark.parametrize("model", ["Qwen3VL", "Qwen2VL", "VideoMAE"])
+def test_the_pass_equals_the_processor_on_decoded_frames(compare, odd, reads, model, logged):
+    """It needs no TorchCodec, so `make test-oldest-torch` can run it."""
+    with framepick.open(odd) as video:
+        theirs = processor_of(model)(video[:], do_sample_frames=False)
+    reads.clear()
+    framepick.transformers.register()
+    assert_identical(processor_of(model)(str(odd), do_sample_frames=False), theirs)
+    assert reads == [WAYS[model]]
+    assert not [message for message in logged if "leaves this" in message]
+
+
 def test_a_step_that_fails_is_logged_once(compare, odd, monkeypatch, logged):
     def probe(mode):
         raise AssertionError
