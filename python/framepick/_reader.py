@@ -52,7 +52,10 @@ def _only_frame(result: _native.Frames) -> NDArray[Any]:
 
 def _for_each_clip(output: _output.Output, name: Literal["crop", "flip"], axes: int) -> Any:
     """Takes out an option that is a list with an item for each clip, each of so many axes."""
-    return output.pop(name) if np.ndim(np.array(output.get(name), object)) > axes else None
+    value: Any = output.get(name)
+    if _numbers.is_scalar(value) or (axes and len(value) and _numbers.is_scalar(value[0])):
+        return None
+    return output.pop(name)
 
 
 class Reader:

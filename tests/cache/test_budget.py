@@ -55,6 +55,8 @@ def test_entries_that_have_long_lain_unused_go_at_once(copies, tmp_path):
     epoch(copies(2, "old"), cache)
     for path in entries(cache):
         os.utime(path, (1e9, 1e9))
+    # It remembers the oldest date, which only a test can set back.
+    (cache.folder / "framepick-frames/ledger").unlink()
     new = copies(1, "new")
     assert [epoch(new, cache) for _ in range(2)] == [0, 1]
 

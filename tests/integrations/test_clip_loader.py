@@ -79,7 +79,7 @@ def test_draws_depend_only_on_the_seed_the_epoch_and_the_item(videos, tmp_path):
 
 def test_crops_and_starts_fill_their_ranges(videos):
     crop = RandomCrop(scale=(0.2, 0.5), ratio=(1, 1.5))
-    [batch] = ClipLoader(videos[:1], 300, 1, clips_per_video=300, crop=crop, size=(2, 2))
+    [batch] = ClipLoader(videos[:1], 600, 1, clips_per_video=600, crop=crop, size=(2, 2))
     top, left, height, width = batch.crops.T
     area, ratio = height * width / (120 * 160), width / height
     assert 0.19 < area.min() < 0.22 and 0.48 < area.max() < 0.51
@@ -217,7 +217,8 @@ def test_options_that_make_no_sense_are_refused(videos, options, cause):
         ClipLoader(videos, 4, 2, **options)
 
 
-def test_the_example_learns(encode, tmp_path):
+def test_the_example_learns(encode, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     for label, pictures in [("bars", "smptebars"), ("test", "testsrc2")]:
         (tmp_path / label).mkdir()
         video = encode(f"{label}.mp4", "-c:v libx264", src=f"-f lavfi -i {pictures}=s=96x64:d=2")

@@ -1,65 +1,47 @@
-"""The DataLoader example and the KempnerForge recipe."""
-
-import subprocess
-import sys
+"""torch's own DataLoader, the guide to training, and the KempnerForge recipe."""
 
 import av
 import numpy as np
 import pytest
 import torch
 from examples import kempnerforge_frames
-from examples.dataloader import DecodeBatch
 from manual import ROOT
 from torch.utils.data import DataLoader
 
 import framepick
 from corpus import oracle
 from corpus.builders import H264, source
+from project.test_docs import run_examples
 
 SIZE = (60, 80)
 
 
-class DecodeAndLook(DecodeBatch):
-    """Also tells, from inside the worker, where the batch lies and how many threads decode it."""
-
-    def __call__(self, paths):
-        batch = super().__call__(paths)
-        threads = [framepick.open(path).threads for path in batch.paths]
-        return batch, batch.clips.is_shared(), threads
+def decode_and_look(paths):
+    """A `collate_fn` that reads into shared memory, and tells how many threads it decodes on."""
+    clips = torch.empty(len(paths), 4, 3, *SIZE, dtype=torch.uint8).share_memory_()
+    videos = [framepick.open(path) for path in paths]
+    for video, out in zip(videos, clips, strict=True):
+        video.sample(4, min_frames=4, size=SIZE, layout="NCHW", out=out)
+    return clips, [video.threads for video in videos]
 
 
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
-def test_the_loader_skips_and_reports_bad_files(corpus, tmp_path, start_method):
-    (tmp_path / "text.mp4").write_text("not a video")
-    bad = [str(tmp_path / name) for name in ("text.mp4", "gone.mp4", "gone too.mp4")]
-    good = [str(corpus(name)) for name in ("plain_h264.mp4", "plain_av1.mkv", "h264_one_frame.mp4")]
-    # Decoding here first also shows that workers survive a parent that has used framepick.
-    expected = [
-        framepick.open(path).sample(4, min_frames=4, size=SIZE, layout="NCHW").data for path in good
+def test_workers_decode_on_one_thread(corpus, start_method):
+    paths = [
+        str(corpus(name)) for name in ("plain_h264.mp4", "plain_av1.mkv", "h264_one_frame.mp4")
     ]
-    loader = DataLoader(
-        [bad[0], good[0], good[1], good[2], bad[1], bad[2]],
-        batch_size=2,
-        num_workers=2,
-        collate_fn=DecodeAndLook(4, SIZE),
-        multiprocessing_context=start_method,
-        timeout=120,
+    # Decoding here first also shows that workers survive a parent that has used framepick.
+    expected, _ = decode_and_look(paths)
+    options = {"num_workers": 2, "multiprocessing_context": start_method, "timeout": 120}
+    batches, threads = zip(
+        *DataLoader(paths, 2, collate_fn=decode_and_look, **options), strict=True
     )
-    batches, shared, threads = zip(*loader, strict=True)
-    assert [batch.paths for batch in batches] == [good[:1], good[1:], []]
-    assert np.array_equal(torch.cat([batch.clips for batch in batches]), expected)
-    failures = [failure for batch in batches for failure in batch.failures]
-    assert [path for path, _ in failures] == bad
-    assert all(path in reason for path, reason in failures)
-    assert all(shared)
-    assert threads == ([1], [1, 1], [])
+    assert np.array_equal(torch.cat(batches), expected)
+    assert threads == ([1, 1], [1])
 
 
-def test_the_examples_command_runs(readers_folder):
-    command = [sys.executable, ROOT / "examples/dataloader.py", "talk.mp4", "videos/broken.mp4"]
-    result = subprocess.run(command, cwd=readers_folder, capture_output=True, text=True, check=True)
-    assert result.stdout == "a batch of shape (1, 16, 3, 224, 224)\n"
-    assert "skipped videos/broken.mp4" in result.stderr
+def test_the_guides_examples_run(encode, tmp_path, monkeypatch):
+    run_examples(ROOT / "docs/training.md", encode, tmp_path, monkeypatch)
 
 
 def select_serially(path, fps, min_frames, max_frames):

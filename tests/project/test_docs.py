@@ -13,7 +13,7 @@ BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     page
     for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-    if page.name != "integrations.md" and BLOCK.search(page.read_text())
+    if page.name not in ("integrations.md", "training.md") and BLOCK.search(page.read_text())
 ]
 
 
@@ -28,6 +28,10 @@ def script_of(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, encode, tmp_path, monkeypatch):
+    run_examples(page, encode, tmp_path, monkeypatch)
+
+
+def run_examples(page, encode, tmp_path, monkeypatch):
     pictures = "-f lavfi -i testsrc2=320x180:rate=30:duration=12 -f lavfi -i sine=duration=12"
     talk = encode("talk.mp4", "-c:v libx264 -preset veryfast -g 60", src=pictures)
     (tmp_path / "day1").mkdir()
@@ -43,3 +47,17 @@ def test_the_reference_names_everything_public():
     fields = [*framepick.Metadata.__annotations__, *framepick.Limits.__annotations__]
     names = [*framepick.__all__, *members, *fields]
     assert [name for name in names if not re.search(rf"\b{name}\b", reference)] == []
+
+
+def test_links_lead_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {"", *(re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings)}
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (name or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
