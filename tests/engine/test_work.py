@@ -78,10 +78,16 @@ def test_ordinary_files_decode_as_planned(name):
         before = video.stats.pictures_decoded
         plan = video.plan(indices)
         assert video.stats.pictures_decoded == before
-        stats = video.frames(indices).stats
+        stats = video.frames(indices, tone_map=False).stats
         assert stats.fallbacks == plan.fallbacks == [], indices
         assert stats.pictures_decoded == plan.pictures, indices
         assert video.stats.pictures_decoded == before + plan.pictures
+
+
+def test_mapping_pq_decodes_the_first_frame_once_for_its_light_levels():
+    video = framepick.open(corpus.path("hevc_10bit_pq.mov"))
+    planned = video.plan([-1]).pictures
+    assert [video.frames([-1]).stats.pictures_decoded for _ in range(2)] == [planned + 1, planned]
 
 
 @pytest.mark.parametrize("name", ORDINARY)
