@@ -104,7 +104,7 @@ def test_each_processor_gives_the_same_by_its_way(compare, odd, model, logged):
 def test_the_pass_equals_the_processor_on_decoded_frames(compare, odd, reads, model, logged):
     """It needs no TorchCodec, so `make test-oldest-torch` can run it."""
     with framepick.open(odd) as video:
-        theirs = processor_of(model)(video[:], do_sample_frames=False)
+        theirs = processor_of(model)(video[range(len(video))], do_sample_frames=False)
     reads.clear()
     framepick.transformers.register()
     assert_identical(processor_of(model)(str(odd), do_sample_frames=False), theirs)

@@ -48,7 +48,7 @@ class Chat:
     """Renders with framepick and with the default loader, and notes what framepick does."""
 
     def __init__(self, logged):
-        self.reads, self.threads, self._logged = [], [], logged
+        self.reads, self.threads, self.pictures, self._logged = [], [], [], logged
 
     @property
     def log(self):
@@ -86,10 +86,12 @@ def chat(monkeypatch, logged):
     chat, frames = Chat(logged), framepick.Video.frames
 
     def spy(video, indices, **output):
+        batch = frames(video, indices, **output)
         if len(indices):
             chat.reads.append("patches" if "patches" in output else "frames")
             chat.threads.append(threading.current_thread())
-        return frames(video, indices, **output)
+            chat.pictures.append(batch.stats.pictures_decoded)
+        return batch
 
     monkeypatch.setattr(framepick.Video, "frames", spy)
     yield chat
@@ -139,6 +141,8 @@ def test_a_server_that_normalises_on_the_cpu(chat, video, dtype):
         f"{H264} -pix_fmt yuvj420p",
         f"{H264} -vf setsar=4/3",
         HEVC,
+        f"{H264} -pix_fmt yuv444p",
+        f"{H264} -vf scale=426:238",
     ],
 )
 def test_ordinary_files(chat, encode, encoding):
@@ -205,6 +209,22 @@ def test_offline_inference_takes_the_same_way(chat, video):
     _, [ours] = renderer_of("qwen3").render_chat([messages([video])], ChatParams())
     assert_same(ours, chat.theirs(video))
     assert chat.reads == ["patches"]
+
+
+def test_a_server_that_names_the_loader_in_its_options_takes_the_same_way(chat, video):
+    options = {"video": {"video_backend": "framepick"}}
+    host = renderer_of.__wrapped__("qwen3", "opencv", media_io_kwargs=options)
+    assert_same(asyncio.run(chat.render(host, [video])), chat.theirs(video))
+    assert chat.reads == ["patches"]
+
+
+def test_a_frame_cache_serves_a_video_that_vllm_has_dropped(chat, video, tmp_path, monkeypatch):
+    monkeypatch.setenv("FRAMEPICK_CACHE_DIR", str(tmp_path))
+    theirs = chat.theirs(video)
+    for _ in range(2):
+        renderer_of("qwen3").clear_mm_cache()
+        assert_same(chat.ours(video), theirs)
+    assert chat.pictures[0] > chat.pictures[1] == 0
 
 
 def test_whoever_fetches_a_video_outside_a_chat_gets_frames(chat, video):
