@@ -13,6 +13,7 @@ import corpus
 import framepick
 from corpus import oracle
 from corpus.builders import H264, H264_NO_B, HEVC_OPEN, MJPEG, MPEG2, MPEG4, VP9, source
+from corpus.probe import Probe
 
 from .checks import assert_same_frames, ignore_damage_warnings, looped
 
@@ -76,8 +77,9 @@ def test_a_frame_that_opening_does_not_flag_never_changes(name):
     whole = corpus.encode(name, GROWING[name], src=source() if is_mute else WITH_SOUND)
     data, right = whole.read_bytes(), framepick.open(whole).frames(slice(None), format="gray")
     assert not right.damaged.any()
-    # Raw HEVC's decoder takes any part of a packet without a word, so only a block's end is tested.
-    places = range(len(data) // 4 // 4096 * 4096, len(data), 4096 if name == "raw.hevc" else 1)
+    # These decoders can take part of a packet without a word, which opening tests at a block's end.
+    step = 4096 if name in ("raw.h264", "raw.hevc") else 1
+    places = range(len(data) // 4 // step * step, len(data), step)
     for cut in random.Random(name).choices(places, k=12):
         index = framepick.open(data[:cut]).index
         video = framepick.open(data[:cut], index=framepick.Index.from_bytes(index.to_bytes()))
@@ -86,6 +88,18 @@ def test_a_frame_that_opening_does_not_flag_never_changes(name):
         moved |= last.timestamps != right.timestamps[last.indices]
         assert not (moved & ~last.damaged).any(), f"cut at {cut}"
         assert not last.damaged[0]
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize("coder", ["cabac", "cavlc"])
+def test_a_picture_that_lacks_its_last_transport_packet_is_flagged(coder):
+    path = corpus.encode("short.ts", f"{H264} -coder {coder}", src=source(16))
+    data, right = path.read_bytes(), framepick.open(path).frames(slice(None), format="raw")
+    assert not right.damaged.any()
+    for packet in Probe(path).packets[2:]:
+        video = framepick.open(data[: int(packet["pos"]) - 188], on_damage="nearest")
+        batch = video.frames(slice(None), format="raw")
+        assert (batch.data == right.data[batch.indices])[~batch.damaged].all()
 
 
 def test_reading_the_headers_does_not_undo_a_refresh(tmp_path):

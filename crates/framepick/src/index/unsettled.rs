@@ -30,20 +30,17 @@ pub(super) fn find_at_opening(
     control: &Control,
 ) -> Result<()> {
     let last = PacketNo::new(survey.seen.len() - 1);
-    let position = survey.packets.records[last.at()].known_position();
-    let is_torn = match (container.codec, container.format, position) {
-        (Codec::Unproved, ..) => false,
+    let is_torn = match (container.codec, container.format) {
+        (Codec::Unproved, _) => false,
         _ if survey.seen[last.at()].shows == Shows::Unknown => true,
-        (_, "mjpeg" | "jpeg_pipe", _) => {
+        (_, "mjpeg" | "jpeg_pipe") => {
             let mut fetcher = Fetcher::new(container, &survey.packets);
             let mut markers = fetcher.get(last, last, control)?.windows(2).rev();
             markers.find(|pair| matches!(pair, [0xff, END_OF_IMAGE | START_OF_SCAN]))
                 != Some(&[0xff, END_OF_IMAGE])
         }
-        (_, "mpegts", Some(position)) => {
-            !container.ends_padded(position, control)? && ends_torn(container, survey, control)?
-        }
-        (_, format, _) => {
+        (_, "mpegts") => ends_torn(container, survey, control)?,
+        (_, format) => {
             is_raw_stream(format)
                 && container.bytes.len().is_multiple_of(BLOCK_BYTES)
                 && ends_torn(container, survey, control)?
@@ -134,10 +131,16 @@ fn ends_torn(container: &Arc<Container>, survey: &Survey, control: &Control) -> 
     if container.codec != Codec::Unproved && (has_lengths || shows != Shows::Frame) {
         return Ok(shows == Shows::Unknown);
     }
+    if let ("mpegts", Some(position)) = (container.format, record.known_position())
+        && container.ends_padded(position, control)?
+    {
+        return Ok(false);
+    }
     // Elsewhere a packet ends where the next begins, so only its decoder can tell. Some read past
     // the end without a word, but their picture then depends on what they find there.
     let picture = last_picture(container, survey, &[], control)?;
-    let is_silent = container.codec.traits().gaps != Gaps::Reported;
+    let is_silent =
+        container.codec.traits().gaps != Gaps::Reported || container.codec == Codec::H264;
     Ok(picture.is_none()
         || is_silent && picture != last_picture(container, survey, &FILLER, control)?)
 }
