@@ -5,6 +5,7 @@ use super::demux::Demux;
 use crate::control::Control;
 use crate::error::Result;
 
+const EBML_ID: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
 const SEGMENT_ID: [u8; 4] = [0x18, 0x53, 0x80, 0x67];
 /// Some writers count a header or two too many.
 const SPARE_BYTES: u64 = 32;
@@ -43,7 +44,10 @@ impl Container {
                 }
                 Some(len)
             }
-            "matroska" => segment_end(&self.read_up_to(0, 128, control)?),
+            "matroska" => match self.element_end(0, EBML_ID, control)? {
+                Some(header_end) => self.element_end(header_end, SEGMENT_ID, control)?,
+                None => None,
+            },
             "avi" => self.riff_end(control)?,
             _ => None,
         };
@@ -79,6 +83,16 @@ impl Container {
         Ok(pieces.next().map_or(start > position, pads))
     }
 
+    /// Where the Matroska element at `start` ends. It reads no more than the element's header, since
+    /// a recorder rewrites what follows, which must not pass for overwriting the file.
+    fn element_end(&self, start: u64, id: [u8; 4], control: &Control) -> Result<Option<u64>> {
+        let head = self.read_up_to(start, 12, control)?;
+        Ok(head
+            .strip_prefix(&id)
+            .and_then(element_len)
+            .map(|len| start + 4 + len))
+    }
+
     /// A long AVI is a chain of RIFF chunks, each of which gets its size when it is finished.
     fn riff_end(&self, control: &Control) -> Result<Option<u64>> {
         let mut end = 0;
@@ -101,12 +115,11 @@ impl Container {
     }
 }
 
-/// `None` while a Matroska segment's size is unknown, which is written as all ones.
-fn segment_end(head: &[u8]) -> Option<u64> {
-    let at = head.windows(4).position(|id| id == SEGMENT_ID)? + 4;
-    let len = Some(head.get(at)?.leading_zeros() as usize + 1).filter(|&len| len <= 8)?;
-    let bytes = head.get(at..at + len)?.iter();
-    let unknown = (1 << (7 * len)) - 1;
+/// The length of a Matroska size field and of the body that it announces. `None` while that is
+/// unknown, which is written as all ones.
+fn element_len(field: &[u8]) -> Option<u64> {
+    let len = Some(field.first()?.leading_zeros() as usize + 1).filter(|&len| len <= 8)?;
+    let (bytes, unknown) = (field.get(..len)?.iter(), (1 << (7 * len)) - 1);
     let size = bytes.fold(0, |sum, &byte| sum << 8 | u64::from(byte)) & unknown;
-    (size != unknown && size > 0).then_some((at + len) as u64 + size)
+    (size != unknown && size > 0).then_some(len as u64 + size)
 }
