@@ -111,11 +111,14 @@ def clip_loader(name: str, repeats: int) -> Report:
         cache = framepick.FrameCache(folder)
         cache.fill(videos(small, 3))
         jobs: dict[str, tuple[list[Path], int, dict[str, Any]]] = {
-            "340x256 H.264": (videos(small, 48), 1, {}),
-            "720p H.264": (videos(clip(name), 24), 1, {}),
-            "340x256, 4 clips of each video": (videos(small, 16), 4, {}),
-            "340x256, every frame in the cache": (videos(small, 48), 1, {"frame_cache": cache}),
+            "340x256 H.264": (videos(small, 128), 1, {}),
+            "720p H.264": (videos(clip(name), 48), 1, {}),
+            "340x256, 4 clips of each video": (videos(small, 48), 4, {}),
+            "340x256, every frame in the cache": (videos(small, 128), 1, {"frame_cache": cache}),
         }
+        # Imports are not timed.
+        for warm_up in (ours(videos(small, 1), 1), theirs(videos(small, 1), 1, 0, "approximate")):
+            next(iter(warm_up))
         for label, (paths, clips, options) in jobs.items():
             contenders = {"framepick": partial(ours, paths, clips, **options)}
             # Without workers it pays for no shared memory, though it then stalls the loop.

@@ -76,12 +76,13 @@ class FrameCache:
         else:
             given = {name: options.pop(name, usual) for name, usual in _SAMPLING.items()}
             selection = sampling(count, fps, **given)
+        opening["frame_cache"] = self
         frames, errors = _native.fill_cache(
             len(listed),
             lambda number: describe(listed[number], storage_options)[0],
             selection,
             _output.conversion(options),
-            open_options(**opening | {"frame_cache": self}),
+            open_options(**opening),
             lambda line: print(f"framepick: {line}", file=sys.stderr),
         )
         for error in errors[1:]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -116,9 +116,8 @@ class ClipLoader:
             raise TypeError(f"on_error must be callable, not {type(on_error).__name__}")
         is_indexable = hasattr(sources, "__getitem__") and hasattr(sources, "__len__")
         # A pandas Series would be indexed by its labels.
-        self._sources: Any = (
-            sources if is_indexable and not hasattr(sources, "iloc") else list(sources)
-        )
+        listed = sources if is_indexable and not hasattr(sources, "iloc") else list(sources)
+        self._sources = cast("Sequence[SourceLike]", listed)
         opening, self._storage_options = take_open_options(options)
         is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
         if rank is None:
