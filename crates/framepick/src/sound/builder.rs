@@ -59,10 +59,25 @@ impl Builder {
     }
 
     /// Adds a packet, whose time is its stamp or NaN. `padding` is the container's, at both ends.
+    #[inline]
     pub(super) fn push(&mut self, mut record: Record, length: Option<Length>, padding: (u32, u32)) {
         if record.time.abs() > LARGEST_TIME {
             record.time = f64::NAN;
         }
+        let is_unpadded = padding == (0, 0) && self.padding == 0 && self.measurer.padding == 0;
+        match (length, self.lengths) {
+            (Some(length), Some([_, last]))
+                if length == last && is_unpadded && self.first_stamp.is_some() =>
+            {
+                (record.count, record.rate) = (length.count, length.rate);
+                self.records.push(record);
+            }
+            _ => self.push_unusual(record, length, padding),
+        }
+    }
+
+    #[inline(never)]
+    fn push_unusual(&mut self, mut record: Record, length: Option<Length>, padding: (u32, u32)) {
         if self.first_stamp.is_none() && !record.time.is_nan() {
             self.first_stamp = Some(record.time);
         }

@@ -21,13 +21,13 @@ pub(super) struct Demuxers {
 }
 
 impl Demuxers {
-    /// Also returns a demuxer at the start of the stream that `choose` finds.
+    /// Also returns the demuxer in which `choose` found the stream.
     pub(super) fn open(
         media: &Media,
         choose: impl Fn(&Demuxer<Reader>) -> Result<Stream>,
         control: &Control,
     ) -> Result<(Self, Demux)> {
-        let (mut demux, stream) = media.demux(None, choose, control)?;
+        let (demux, stream) = media.demux(None, choose, control)?;
         let (above, below) = (stream.time_base)
             .ok_or_else(|| Error::format(format!("stream {} has no clock", stream.number)))?;
         let demuxers = Self {
@@ -36,10 +36,15 @@ impl Demuxers {
             stream,
             idle: Pool::new(),
         };
-        if media.mp4.is_some() {
-            demux = demuxers.at_start(control)?;
-        }
         Ok((demuxers, demux))
+    }
+
+    /// The demuxer that opening gave, or for an MP4 one that lists the track's samples too.
+    pub(super) fn with_packets(&self, opened: Demux, control: &Control) -> Result<Demux> {
+        match self.media.mp4 {
+            Some(_) => self.at_start(control),
+            None => Ok(opened),
+        }
     }
 
     pub(super) fn at_start(&self, control: &Control) -> Result<Demux> {

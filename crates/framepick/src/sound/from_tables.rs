@@ -2,47 +2,67 @@
 
 use std::collections::HashMap;
 
-use framepick_ffmpeg::{Stream, TableEntry};
+use framepick_ffmpeg::TableEntry;
 
 use super::builder::Builder;
 use super::codecs::Family;
+use super::demuxers::Demuxers;
 use super::index::{Record, SoundIndex};
 use super::lengths::Length;
-use crate::container::{Demux, Media};
 use crate::control::Control;
 use crate::error::Result;
 
 /// QuickTime's tags for sound that lies inside the frames of DV.
 const DV_TAGS: [[u8; 4]; 2] = [*b"dvca", *b"vdva"];
 
-/// Whether the tables tell all that the index needs.
-pub(super) fn suffice(media: &Media, demux: &Demux, stream: &Stream) -> bool {
-    let mut tracks = media.mp4.iter().flat_map(|movie| movie.tracks());
-    let track = tracks.find(|track| track.id() == Some(stream.id as u32));
-    let is_plain = track.is_some_and(|track| track.has_one_description())
-        && !DV_TAGS.contains(&stream.codec_tag());
-    is_plain
-        && match Family::of(stream.codec, stream.extradata()) {
-            // Unless the file lists its entry points, only the packets show them.
-            Family::Usac | Family::TrueHd => {
-                (demux.demuxer.table(stream.number)).any(|entry| !entry.claims_key)
-            }
-            Family::Vorbis | Family::Latm | Family::DvdPcm | Family::Other => false,
-            _ => true,
-        }
+/// `None` unless it is an MP4 whose tables tell all that the index needs.
+pub(super) fn from_tables(demuxers: &Demuxers, control: &Control) -> Result<Option<SoundIndex>> {
+    let (stream, Some(movie)) = (&demuxers.stream, &demuxers.media.mp4) else {
+        return Ok(None);
+    };
+    let family = Family::of(stream.codec, stream.extradata());
+    let is_listed = !DV_TAGS.contains(&stream.codec_tag())
+        && !matches!(
+            family,
+            Family::Vorbis | Family::Latm | Family::DvdPcm | Family::Other
+        );
+    let track = movie
+        .tracks()
+        .find(|track| track.id() == Some(stream.id as u32));
+    let Some(track) = track.filter(|track| is_listed && track.has_one_description()) else {
+        return Ok(None);
+    };
+    let needs_keys = matches!(family, Family::Usac | Family::TrueHd);
+    // FFmpeg joins the samples of PCM into packets, and adds those of fragments.
+    let is_plain = !(needs_keys || family.is_sized() || movie.is_fragmented());
+    if let Some(samples) = track.plain_samples().filter(|_| is_plain) {
+        let table = samples.map(|(position, size, time)| TableEntry {
+            position: position as i64,
+            time,
+            size,
+            claims_key: true,
+            is_hidden: false,
+        });
+        return build(demuxers, table, control).map(Some);
+    }
+    let demux = demuxers.at_start(control)?;
+    let table = || demux.demuxer.table(stream.number);
+    // Unless the file lists its entry points, only the packets show them.
+    if needs_keys && table().all(|entry| entry.claims_key) {
+        return Ok(None);
+    }
+    build(demuxers, table(), control).map(Some)
 }
 
-pub(super) fn build(
-    media: &Media,
-    demux: &Demux,
-    stream: &Stream,
-    tick: f64,
+fn build(
+    demuxers: &Demuxers,
+    table: impl Iterator<Item = TableEntry>,
     control: &Control,
 ) -> Result<SoundIndex> {
-    let mut builder = Builder::new(stream.clone())?;
+    let (media, tick) = (&demuxers.media, demuxers.tick);
+    let mut builder = Builder::new(demuxers.stream.clone())?;
     let (family, file_len) = (builder.measurer.family, media.bytes.len());
-    let table = demux.demuxer.table(stream.number);
-    builder.records.reserve(table.len());
+    builder.records.reserve(table.size_hint().1.unwrap_or(0));
     let mut table = table
         .filter(|entry| !entry.is_hidden && entry.size > 0)
         .peekable();

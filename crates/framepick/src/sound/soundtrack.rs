@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use framepick_ffmpeg::{Demuxer, Stream};
 
+use super::choice;
 use super::clock::Clock;
 use super::codecs::Family;
 use super::demuxers::Demuxers;
 use super::edits::edits;
+use super::from_tables::from_tables;
 use super::index::{Record, SoundIndex};
 use super::matroska::unadded_delay;
 use super::placing::{Precision, losses, place};
 use super::scan::scan;
 use super::speakers::speakers;
-use super::{choice, from_tables};
 use crate::container::{Media, Reader};
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
@@ -82,10 +83,10 @@ impl Soundtrack {
     ) -> Result<Self> {
         let (demuxers, mut demux) = Demuxers::open(media, choose, control)?;
         let (stream, tick, movie) = (&demuxers.stream, demuxers.tick, media.mp4.as_deref());
-        let (mut index, restarts) = if from_tables::suffice(media, &demux, stream) {
-            let index = from_tables::build(media, &demux, stream, tick, control)?;
+        let (mut index, restarts) = if let Some(index) = from_tables(&demuxers, control)? {
             (index, frames.map(|_| Vec::new()))
         } else {
+            demux = demuxers.with_packets(demux, control)?;
             scan(&mut demux, stream, tick, frames, media.bytes.len(), control)?
         };
         // No parser finds the frames of a DVD's PCM, and a stamp is for the first in its packet.

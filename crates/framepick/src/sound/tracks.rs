@@ -93,7 +93,10 @@ impl Sound {
         control: &Control,
     ) -> Result<(&'static str, Option<SoundFormat>)> {
         let choose = |found: &Demuxer<Reader>| numbered(found, number);
-        let (demuxers, mut demux) = Demuxers::open(&self.media, choose, control)?;
-        describe(&mut demux, &demuxers.stream)
+        let (demuxers, demux) = Demuxers::open(&self.media, choose, control)?;
+        describe(
+            &mut demuxers.with_packets(demux, control)?,
+            &demuxers.stream,
+        )
     }
 }

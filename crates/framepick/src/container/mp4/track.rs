@@ -67,6 +67,45 @@ impl<'a> Track<'a> {
         (samples.len() == count).then_some(samples)
     }
 
+    /// The position, the size and the decode time of each sample, for the plainest of tables. That
+    /// takes a small part of the time that FFmpeg needs to list them.
+    pub(crate) fn plain_samples(&self) -> Option<impl Iterator<Item = (u64, u32, i64)> + use<'a>> {
+        let sizes = self
+            .table(b"stsz")
+            .filter(|sizes| word(sizes, 4) == Some(0))?;
+        let sizes = rows::<4>(sizes.get(4..)?)?;
+        let (layouts, times) = (
+            rows::<12>(self.table(b"stsc")?)?,
+            rows(self.table(b"stts")?)?,
+        );
+        let timed: u64 = times.iter().map(|row| u64::from_be_bytes(*row) >> 32).sum();
+        let is_plain = self.table(b"ctts").is_none()
+            && timed == sizes.len() as u64
+            && times.iter().all(|row| row[4] < 0x80)
+            && word(layouts.first()?, 0) == Some(1)
+            && layouts.is_sorted_by(|a, b| word(a, 0) < word(b, 0));
+        let (mut chunks, mut layouts) = (
+            (1..).zip(self.chunk_positions()?),
+            layouts.iter().peekable(),
+        );
+        let (mut position, mut time, mut in_chunk, mut left) = (0_u64, 0, 0, 0);
+        let samples = sizes.iter().zip(expand(times));
+        is_plain.then_some(samples.map_while(move |(size, duration)| {
+            while left == 0 {
+                let chunk;
+                (chunk, position) = chunks.next()?;
+                if let Some(layout) = layouts.next_if(|layout| word(*layout, 0) == Some(chunk)) {
+                    in_chunk = word(layout, 4)?;
+                }
+                left = in_chunk;
+            }
+            let sample = (position, u32::from_be_bytes(*size), time);
+            position = position.saturating_add(sample.1.into());
+            (time, left) = (time + i64::from(duration), left - 1);
+            Some(sample)
+        }))
+    }
+
     fn chunk_positions(&self) -> Option<Box<dyn Iterator<Item = u64> + 'a>> {
         Some(match self.table(b"co64") {
             Some(wide) => Box::new(rows(wide)?.iter().map(|row| u64::from_be_bytes(*row))),
