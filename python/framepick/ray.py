@@ -97,6 +97,9 @@ def read_videos(
         "storage_options": storage_options,
         "threads": max(1, int(num_cpus)),
     }
+    if on_error is print:
+        # Ray's progress bars replace `print` at some moment, after which the old one cannot pickle.
+        on_error = _print
     job = Job(opening, sample, output, on_error, settings)
     # A wrong argument should fail here and now, not be reported as a fault of every file.
     sampling(**job.sampling_of(1))
@@ -111,6 +114,10 @@ def read_videos(
         # Left to itself Ray wants 200 blocks, and gets them by cutting ours into single frames.
         override_num_blocks=override_num_blocks or max(1, len(shares)),
     )
+
+
+def _print(path: str, error: Exception) -> None:
+    print(path, error)
 
 
 def _expand(paths: _Path | Iterable[_Path]) -> list[str]:
