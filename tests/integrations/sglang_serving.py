@@ -1,7 +1,6 @@
 """SGLang's real front end, with and without the one variable. `make test-sglang` runs this."""
 
 import torch
-
 from bench.sglang_front_end import FrontEnd
 
 
