@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._callbacks import Callbacks
 from ._index import Index
-from ._loans import Loans
 from ._options import OpenOptions
 from ._source import SourceLike, check_several, describe, is_url
 from ._video import Video
@@ -31,7 +31,9 @@ class Concat(Video):
         """There is none, since each file has its own."""
         raise AttributeError("a Concat has no index, since each of its files has its own")
 
-    def _open_sources(self, source: Any, options: _native.Options, loans: Loans) -> _native.Video:
+    def _open_sources(
+        self, source: Any, options: _native.Options, callbacks: Callbacks
+    ) -> _native.Video:
         sources, indexes = source
         self._sources, storage_options = sources, self._storage_options
 
@@ -43,7 +45,7 @@ class Concat(Video):
             return described
 
         known = [None if index is None else index._handle for index in indexes]
-        return _native.Video.concat(loans.lend(source_of), known, options)
+        return _native.Video.concat(callbacks.register(source_of), known, options)
 
     def _pickled_sources(self) -> dict[str, Any]:
         indexes = [Index._wrap(index) for index in self._handle.indexes()]

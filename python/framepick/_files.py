@@ -25,8 +25,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _native
+from ._callbacks import Register
 from ._fsspec import PerProcess
-from ._loans import Lend
 from ._redact import call_redacted, without_secrets
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ T = TypeVar("T")
 _MOST_SEARCHED = 10_000
 
 
-def describe_file(file: Any, name: str | None, lend: Lend) -> tuple[_native.Source, Any]:
+def describe_file(file: Any, name: str | None, register: Register) -> tuple[_native.Source, Any]:
     """The engine's source, and what to open it again from: None for a stream."""
     shared = file if isinstance(file, _Shared) else _Shared(file)
     file = shared.file
@@ -53,7 +53,9 @@ def describe_file(file: Any, name: str | None, lend: Lend) -> tuple[_native.Sour
         return whole.part(start, size), file
     shared.check(name)
     if not _can_seek(file):
-        return _native.Source.stream(lend(partial(shared.call, _read_function(file))), name), None
+        return _native.Source.stream(
+            register(partial(shared.call, _read_function(file))), name
+        ), None
     # A zip locks its file to read a member. A tar does not, so that file's position is checked.
     if not _is_instance(file, "tarfile", "ExFileObject"):
         holder, start, size = file, 0, None
@@ -71,7 +73,7 @@ def describe_file(file: Any, name: str | None, lend: Lend) -> tuple[_native.Sour
     if size is None:
         size = shared.call(file.seek, 0, os.SEEK_END)
         size = file.tell() if size is None else size
-    return _native.Source.reader(lend(partial(shared.call, read_at)), size, name), shared
+    return _native.Source.reader(register(partial(shared.call, read_at)), size, name), shared
 
 
 def as_text(path: Any) -> str:

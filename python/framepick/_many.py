@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from . import _native, _output
+from ._callbacks import Callbacks
 from ._errors import CancelledError, warn_of_damage
 from ._frame_cache import FrameCache
-from ._loans import Loans
 from ._numbers import Time
 from ._options import Cancel, Geometry, Limits, OnDamage, Seek, open_options, sampling, watching
 from ._results import Frames, assemble
@@ -62,10 +62,12 @@ def sample_many(
         frame_cache=frame_cache,
     )
     feed = _Feed(iter(sources), storage_options)
-    loans = Loans()
+    callbacks = Callbacks()
     watch = watching(timeout, cancel)
-    engine = _native.SampleMany(loans.lend(feed.take), selection, conversion, options, watch)
-    return _results(engine, feed, loans, conversion)
+    engine = _native.SampleMany(
+        callbacks.register(feed.take), selection, conversion, options, watch
+    )
+    return _results(engine, feed, callbacks, conversion)
 
 
 class _Feed:
@@ -94,7 +96,7 @@ class _Feed:
 
 
 def _results(
-    engine: _native.SampleMany, feed: _Feed, loans: Loans, output: _native.Output
+    engine: _native.SampleMany, feed: _Feed, callbacks: Callbacks, output: _native.Output
 ) -> Iterator[Frames | Exception]:
     try:
         while (result := engine.next()) is not None:
@@ -111,7 +113,7 @@ def _results(
             yield assemble(result, name, output)
     finally:
         engine.close()
-        loans.hand_over()
+        callbacks.hand_over()
     yield from (error for error in feed.taken if isinstance(error, Exception))
     if feed.failure is not None:
         raise feed.failure

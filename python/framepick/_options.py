@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict
 
 from . import _native
+from ._callbacks import Register, keep
 from ._index import Index
-from ._loans import Lend, keep
 from ._numbers import Time, epsilon, natural, real, time, times
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def open_options(
     frame_cache: FrameCache | None = None,
     index: IndexLike | None = None,
     progress: Progress | None = None,
-    lend: Lend = keep,
+    register: Register = keep,
     beside: _native.Options | None = None,
 ) -> _native.Options:
     """Videos that are opened `beside` others share their `cache_bytes`."""
@@ -147,7 +147,7 @@ def open_options(
         frame_cache=None if frame_cache is None else frame_cache._handle,
         index=index._handle if isinstance(index, Index) else None,
         index_path=None if index is None or isinstance(index, Index) else os.fsdecode(index),
-        progress=None if progress is None else lend(progress),
+        progress=None if progress is None else register(progress),
     )
     return _native.Options(checked, beside)
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _numbers, _output
+from ._callbacks import Callbacks
 from ._display import video_png
 from ._errors import DamagedFrameError, LimitError, warn_of_damage
-from ._loans import Loans
 from ._numbers import Indices, Time
 from ._options import Cancel, Limits, Rule, in_data_loader_worker, sampling, timing, watching
 from ._results import Frames, Metadata, Stats, assemble
@@ -69,8 +69,8 @@ class Reader:
     dtype: np.dtype[Any] = np.dtype(np.uint8)
     _handle: _native.Video
 
-    def __init__(self, name: str, settings: dict[str, Any], loans: Loans) -> None:
-        self._name, self._settings, self._loans = name, settings, loans
+    def __init__(self, name: str, settings: dict[str, Any], callbacks: Callbacks) -> None:
+        self._name, self._settings, self._callbacks = name, settings, callbacks
         self._defaults: _output.Conversion = {}
         self._conversion = _output.DEFAULT
         self._warned = False
@@ -304,7 +304,7 @@ class Reader:
     def close(self) -> None:
         """Frees the decoders and files, once calls under way on other threads have ended."""
         self._handle.close()
-        self._loans.hand_over()
+        self._callbacks.hand_over()
         for reference in self._iterators.copy():
             if iterator := reference():
                 iterator.close()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._audio import AudioResults, form
-from ._loans import Loans
+from ._callbacks import Callbacks
 from ._operator import operator_limits
 from ._options import open_options
 from ._source import SourceLike, describe
@@ -21,8 +21,8 @@ class SoundFile:
     def __init__(
         self, source: SourceLike, stream: int | None, sample_rate: int | None, channels: int | None
     ) -> None:
-        self._loans = Loans()
-        native_source, reopenable = describe(source, None, self._loans.lend)
+        self._callbacks = Callbacks()
+        native_source, reopenable = describe(source, None, self._callbacks.register)
         self._arguments = (reopenable, stream, sample_rate, channels)
         self.name = native_source.name
         self._results = AudioResults(self.name)

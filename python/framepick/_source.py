@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _fsspec, _native
+from ._callbacks import Register, keep
 from ._files import as_text, describe_file
-from ._loans import Lend, keep
 from ._member import Member
 from ._redact import without_secrets
 
@@ -37,19 +37,19 @@ _OWN_SCHEMES = ("http://", "https://", "s3://", "file://")
 
 
 def describe(
-    source: Any, storage_options: StorageOptions | None, lend: Lend = keep
+    source: Any, storage_options: StorageOptions | None, register: Register = keep
 ) -> tuple[_native.Source, Any]:
     """The engine's source, and what another process could open instead: None if nothing."""
     if isinstance(source, Member):
         options = {**source._storage_options, **(storage_options or {})}
-        archive, _ = describe(source._archive, options, lend)
+        archive, _ = describe(source._archive, options, register)
         return archive.member((source.name, source.offset, source.size, source._header)), source
     content, name = _from_row(source)
     if is_url(content):
-        return _url(content, storage_options or {}, lend), content
+        return _url(content, storage_options or {}, register), content
     if _is_path(content):
         return _path(os.fsdecode(content))
-    described, again = _content(content, name, lend)
+    described, again = _content(content, name, register)
     return described, again if name is None else {"path": name, "bytes": again}
 
 
@@ -99,20 +99,20 @@ def _from_row(source: Any) -> tuple[Any, str | None]:
     return data, without_secrets(path) if is_url(path) else as_text(path)
 
 
-def _url(url: str, storage_options: StorageOptions, lend: Lend) -> _native.Source:
+def _url(url: str, storage_options: StorageOptions, register: Register) -> _native.Source:
     if not url[:8].lower().startswith(_OWN_SCHEMES) and _fsspec.has_protocol(url):
-        return _content(_fsspec.open_url(url, storage_options), without_secrets(url), lend)[0]
+        return _content(_fsspec.open_url(url, storage_options), without_secrets(url), register)[0]
     given = [(key, _setting(value)) for key, value in storage_options.items() if value is not None]
     return _native.Source.url(url, given)
 
 
-def _content(source: Any, name: str | None, lend: Lend) -> tuple[_native.Source, Any]:
+def _content(source: Any, name: str | None, register: Register) -> tuple[_native.Source, Any]:
     if type(source) is io.BytesIO:
         source = source.getvalue()  # Shares the memory until someone writes.
     try:
         view = memoryview(source)
     except TypeError:
-        return describe_file(source, name, lend)
+        return describe_file(source, name, register)
     data = np.frombuffer(view if view.c_contiguous and view.nbytes else view.tobytes(), np.uint8)
     return _native.Source.buffer(data, name), source if type(source) is bytes else data
 

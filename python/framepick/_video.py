@@ -9,8 +9,8 @@ import numpy as np
 
 from . import _native
 from ._audio import Audio, AudioResults, Track, form
+from ._callbacks import Callbacks
 from ._index import Index
-from ._loans import Loans
 from ._numbers import Indices, Time, frame_number, time, times
 from ._options import Cancel, OpenOptions, open_options
 from ._reader import Reader
@@ -49,15 +49,20 @@ class Video(Reader):
         self._open(source, dict(options))
 
     def _open(self, source: Any, options: dict[str, Any], beside: Any = None) -> None:
-        loans, self._storage_options = Loans(), dict(options.pop("storage_options", None) or {})
-        checked = open_options(**options, lend=loans.lend, beside=beside)
-        self._handle = self._open_sources(source, checked, loans)
+        callbacks, self._storage_options = (
+            Callbacks(),
+            dict(options.pop("storage_options", None) or {}),
+        )
+        checked = open_options(**options, register=callbacks.register, beside=beside)
+        self._handle = self._open_sources(source, checked, callbacks)
         self._audio_results = AudioResults(self._handle.name)
         settings = {name: options[name] for name in options.keys() - {"index", "progress"}}
-        super().__init__(self._handle.name, settings, loans)
+        super().__init__(self._handle.name, settings, callbacks)
 
-    def _open_sources(self, source: Any, options: _native.Options, loans: Loans) -> _native.Video:
-        described, self._reopenable = describe(source, self._storage_options, loans.lend)
+    def _open_sources(
+        self, source: Any, options: _native.Options, callbacks: Callbacks
+    ) -> _native.Video:
+        described, self._reopenable = describe(source, self._storage_options, callbacks.register)
         try:
             return _native.Video(described, options)
         except OSError as error:

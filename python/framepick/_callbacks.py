@@ -1,4 +1,4 @@
-"""Functions lent to the engine, which Python's collector cannot look into.
+"""Functions that the engine calls, which Python's collector cannot look into.
 
 Were the engine to hold a `progress` method or a file object itself, an owner that also holds the
 video would never be freed, and neither would its descriptor.
@@ -11,15 +11,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
 
-Lend: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+Register: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def keep(function: Callable[..., Any]) -> Callable[..., Any]:
-    """In place of a loan, where the engine is done with the function within the call."""
+    """In place of `register`, where the engine is done with the function within the call."""
     return function
 
 
-class _Loan:
+class _WeakCall:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function: Callable[..., Any] = weakref.proxy(function)
 
@@ -27,20 +27,20 @@ class _Loan:
         return self.function(*arguments)
 
 
-class Loans:
-    """Keeps lent functions alive. Whatever uses the engine must keep this alive in turn."""
+class Callbacks:
+    """Keeps registered functions alive. Whatever uses the engine must keep this alive in turn."""
 
     def __init__(self) -> None:
-        self._lent: list[tuple[_Loan, Callable[..., Any]]] = []
+        self._registered: list[tuple[_WeakCall, Callable[..., Any]]] = []
 
-    def lend(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def register(self, function: Callable[..., Any]) -> Callable[..., Any]:
         function = partial(function)  # Not every callable can be referred to weakly.
-        loan = _Loan(function)
-        self._lent.append((loan, function))
-        return loan
+        call = _WeakCall(function)
+        self._registered.append((call, function))
+        return call
 
     def hand_over(self) -> None:
         """Leaves the functions to the engine, which drops them when its last call ends."""
-        lent, self._lent = self._lent, []
-        for loan, function in lent:
-            loan.function = function
+        registered, self._registered = self._registered, []
+        for call, function in registered:
+            call.function = function
