@@ -164,4 +164,4 @@ def test_every_request_obeys_max_frames(corpus, ask):
 
 def test_a_vast_minimum_is_refused_before_frames_are_listed(video):
     with pytest.raises(framepick.LimitError, match="at most"):
-        video.sample(1, min_frames=10**8 - 1, size=(1, 1), format="gray")
+        video.sample(1, min_frames=framepick.Limits().max_frames - 1, size=(1, 1), format="gray")

@@ -67,7 +67,7 @@ def test_slack_moves_no_clip_out_past_the_end(video, short):
         ({"short": "pad"}, ValueError, "wrap"),
         ({"slack": -1}, ValueError, "slack"),
         ({"starts": [100], "short": "wrap"}, IndexError, "100"),
-        ({"length": 10**8 - 1, "short": "repeat"}, framepick.LimitError, "at most"),
+        ({"length": 29_999_999, "short": "repeat"}, framepick.LimitError, "at most"),
     ],
 )
 def test_bad_clips(video, arguments, error, message):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import framepick
+from cache.conftest import settled
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -37,6 +38,7 @@ def run_examples(page, encode, tmp_path, monkeypatch):
     (tmp_path / "day1").mkdir()
     for name in ["talk.mp4", "day1/take1.mp4", "day1/take2.mp4", "day1/take10.mp4"]:
         shutil.copy(talk, tmp_path / name)
+    settled(tmp_path / "talk.mp4")
     monkeypatch.chdir(tmp_path)
     exec(compile(script_of(page), str(page), "exec"), {"__name__": "__main__"})
 

@@ -13,6 +13,7 @@ use crate::codec::{DecoderMode, Feeder};
 use crate::container::{Access, Container, Ending, Fetcher, PacketNo, is_raw_stream};
 use crate::control::Control;
 use crate::error::Result;
+use crate::fallback::Fallback;
 
 /// Holds no start code and no marker.
 const FILLER: [u8; 64] = [0x5a; 64];
@@ -138,6 +139,7 @@ fn ends_torn(container: &Arc<Container>, survey: &Survey, control: &Control) -> 
     }
     // Elsewhere a packet ends where the next begins, so only its decoder can tell. Some read past
     // the end without a word, but their picture then depends on what they find there.
+    control.note_fallback(Fallback::DecodedToIndex("the last packet may be torn"));
     let picture = last_picture(container, survey, &[], control)?;
     let is_silent =
         container.codec.traits().gaps != Gaps::Reported || container.codec == Codec::H264;
