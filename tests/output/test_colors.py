@@ -275,7 +275,7 @@ def test_dolby_vision_is_told_from_the_stream_where_no_container_says_so(encode,
         header = f"00011001 000010 00000010010 {rpu_profile:04b} 0000 1 0 00 000011000 01 {is_full}"
         depths, pivots = "011 011 00101 0 000 0 1 1 0 1 1 1", "1 0000000000 1111111111" * 3
         straight = "1 1 0" + f" 1 {'0' * 23} 010 {'0' * 23}"
-        display = f"1 1 1 {'0' * 464} 01100 {'0' * 40}"
+        display = f"1 1 1 {'0' * 464} 01100 {'0' * 40} 1"
         bits = f"{header} {depths} {pivots} 1 1 {straight * 3} {display}".replace(" ", "")
         unit = int(bits + "0" * (-len(bits) % 8), 2).to_bytes(-(-len(bits) // 8), "big")
         unit = unit.replace(b"\0\0", b"\0\0\3") + b"\x11\x22\x33\x44\x80"

@@ -54,7 +54,11 @@ def assert_is_the_tone(samples, path, codec, rate):
         # Versions of FFmpeg need not decode it to the same samples.
         assert samples[0, second].std() == pytest.approx(expected[0, second].std(), rel=0.2)
     else:
-        np.testing.assert_allclose(samples[:, : second.stop], expected[:, : second.stop], atol=1e-4)
+        # FFmpeg 9 rounds each step of IMA's ADPCM in another way than 5.1 does.
+        close = 1e-3 if codec == "adpcm_ima_wav" else 1e-4
+        np.testing.assert_allclose(
+            samples[:, : second.stop], expected[:, : second.stop], atol=close
+        )
 
 
 def read_alone(path):

@@ -217,4 +217,8 @@ def test_adpcm_is_placed_by_its_blocks_and_not_by_its_rounded_rate():
     data = bytearray(path.read_bytes())
     struct.pack_into("<I", data, 28, 8000)
     window = SoundFile(data, None, None, None).read(59_000, 60_000)
-    np.testing.assert_array_equal(window, decoded(path)[:, 59_000:60_000])
+    whole = alone(path)
+    np.testing.assert_array_equal(window, whole[:, 59_000:60_000])
+    # Versions of FFmpeg round each step differently. A shift by one sample would be far more.
+    np.testing.assert_allclose(whole, decoded(path), atol=5e-3)
+    assert np.abs(np.diff(window)).max() > 0.05

@@ -218,10 +218,10 @@ impl<I: Input> Demuxer<I> {
     pub fn advance(&mut self) -> Result<Option<usize>, Error> {
         let _guard = fork::delay();
         // SAFETY: the context is open and the packet is owned here.
-        let code = unsafe {
-            sys::av_packet_unref(self.packet.as_ptr());
-            sys::av_read_frame(self.raw.as_ptr(), self.packet.as_ptr())
-        };
+        let code = self.allowing_new_sound_format(|demuxer| unsafe {
+            sys::av_packet_unref(demuxer.packet.as_ptr());
+            sys::av_read_frame(demuxer.raw.as_ptr(), demuxer.packet.as_ptr())
+        });
         self.io.resume_panic();
         match Error::check(code) {
             Ok(_) => Ok(Some(self.packet.raw().stream_index as usize)),

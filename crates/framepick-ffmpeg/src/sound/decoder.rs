@@ -1,6 +1,7 @@
 //! Turns packets into sound.
 
 use std::ffi::c_int;
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
 use super::samples::Samples;
@@ -37,8 +38,8 @@ impl SoundDecoder {
             raw: raw.ok_or(Error::OUT_OF_MEMORY)?,
         };
         // A view of the stream's parameters, which owns nothing and is only copied from.
-        // SAFETY: the struct has no destructor, and what it points to outlives it.
-        let mut parameters = unsafe { ptr::read(stream.parameters.raw()) };
+        // SAFETY: what it points to outlives it. It is not dropped, which would free its layout.
+        let mut parameters = ManuallyDrop::new(unsafe { ptr::read(stream.parameters.raw()) });
         parameters.extradata_size = size_of_data(extradata)?;
         parameters.extradata = match extradata {
             [] => ptr::null_mut(),
@@ -47,7 +48,7 @@ impl SoundDecoder {
         // SAFETY: the context is owned here, and not open yet.
         unsafe {
             let raw = decoder.raw.as_ptr();
-            Error::check(sys::avcodec_parameters_to_context(raw, &parameters))?;
+            Error::check(sys::avcodec_parameters_to_context(raw, &*parameters))?;
             let context = decoder.raw.as_mut();
             context.thread_count = 1;
             context.max_samples = MOST_SAMPLES;

@@ -1,6 +1,7 @@
 //! What reading sound needs of streams, packets and demuxers.
 
 use std::ffi::CStr;
+use std::mem::{swap, take, zeroed};
 use std::ptr;
 
 use super::samples::padding;
@@ -82,14 +83,44 @@ impl<I: Input> Demuxer<I> {
         stream.is_some_and(|&stream| unsafe { (*stream).disposition } & marks != 0)
     }
 
-    /// Whether a stream still has the codec that it had, which a broadcast can change.
+    /// Whether a stream still has the codec that it had, which a broadcast can change. In Ogg, a
+    /// further recording can change its configuration too.
     pub fn has_codec_of(&self, earlier: &Stream) -> bool {
-        let (stream, codec) = (
-            self.raw_streams().get(earlier.number),
-            earlier.parameters.raw().codec_id,
-        );
-        // SAFETY: the stream and its parameters belong to this open context.
-        stream.is_some_and(|&stream| unsafe { (*(*stream).codecpar).codec_id } == codec)
+        let Some(&stream) = self.raw_streams().get(earlier.number) else {
+            return false;
+        };
+        // SAFETY: the stream, its parameters and their extradata belong to this open context.
+        let (codec, extradata) = unsafe {
+            let now = &*(*stream).codecpar;
+            let size = now.extradata_size.max(0) as usize;
+            (now.codec_id, slice_or_empty(now.extradata, size))
+        };
+        codec == earlier.parameters.raw().codec_id
+            && (self.format() != "ogg" || extradata == earlier.extradata())
+    }
+
+    /// FFmpeg 9 ends an Ogg file at a further recording whose rate or channels differ from the
+    /// known ones, so those are unknown during `read`.
+    pub(crate) fn allowing_new_sound_format<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let ("ogg", &[stream]) = (self.format(), self.raw_streams()) else {
+            return read(self);
+        };
+        // SAFETY: the parameters belong to this context, which is borrowed mutably, and keeps its
+        // streams while it is open. All zeros is the empty layout.
+        unsafe {
+            let known = (*stream).codecpar;
+            let mut layout = zeroed();
+            swap(&mut (*known).ch_layout, &mut layout);
+            let rate = take(&mut (*known).sample_rate);
+            let outcome = read(self);
+            if (*known).ch_layout.nb_channels == 0 {
+                (*known).ch_layout = layout;
+            }
+            if (*known).sample_rate == 0 {
+                (*known).sample_rate = rate;
+            }
+            outcome
+        }
     }
 
     /// Lets FFmpeg time the packets that have no stamp. For sound that is a sum, and no guess.
