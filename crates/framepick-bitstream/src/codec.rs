@@ -75,6 +75,8 @@ pub struct Traits {
     pub has_plain_planes: bool,
     /// A reset decoder remembers nothing but the preamble, so it can serve another file.
     pub forgets: bool,
+    /// Its decoder adapts to the oddities that it meets, and a reset does not undo that.
+    pub adapts: bool,
 }
 
 impl Codec {
@@ -121,6 +123,7 @@ impl Codec {
             guesses_order: false,
             has_plain_planes: false,
             forgets: false,
+            adapts: false,
         };
         let reporting = Traits { gaps: Gaps::Reported, ..plain };
         let mpeg = Traits { reorders: true, prunes: true, ..reporting };
@@ -133,7 +136,7 @@ impl Codec {
             Self::Vp8 => Traits { gaps: Gaps::Unfinished, silent_up_to: u32::MAX, ..vpx },
             Self::Vp9 => Traits { forgets: true, ..vpx },
             Self::Mpeg2 => Traits { swallows_errors: true, ..mpeg },
-            Self::Mpeg4 => Traits { silent_up_to: 12, ..mpeg },
+            Self::Mpeg4 => Traits { silent_up_to: 12, adapts: true, ..mpeg },
             Self::H263 | Self::Flv1 | Self::MsMpeg4 => reporting,
             Self::Wmv2 => Traits { silent_up_to: u32::MAX, ..reporting },
             Self::Wmv3 | Self::Vc1 => Traits { reorders: true, silent_up_to: 4, ..plain },

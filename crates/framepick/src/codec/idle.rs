@@ -1,4 +1,4 @@
-//! IdleDecoder decoders, kept for the whole process within one budget, since opening one and faulting its
+//! Idle decoders, kept for the whole process within one budget, since opening one and faulting its
 //! pictures in costs as much as several pictures. They have no threads, so they survive a fork.
 
 use std::sync::Arc;

@@ -188,6 +188,7 @@ impl Ladder {
         let preamble = fast.feeder.inspector().preamble();
         let mut decoder = fast.feeder.decoder;
         if !decoder.has_threads()
+            && !self.stream.container.codec.traits().adapts
             && map.packets.side_data.is_empty()
             && preamble == map.preamble(fast.run.entry)
         {
