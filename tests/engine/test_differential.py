@@ -74,6 +74,7 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
         pytest.param("plain_av1.mkv", 19, id="a stale keyframe shown for a refused picture"),
         pytest.param("h264_paff.ts", 3, id="damage in a field"),
         pytest.param("mpeg4_nvop.avi", 13, id="damage that a used decoder does not report"),
+        pytest.param("plain_mpeg4.avi", 36, id="leftover bits early in a run"),
     ],
 )
 def test_rare_mutations(name, seed):

@@ -30,6 +30,9 @@ pub struct DecoderSettings {
     pub marks_buffers: bool,
     /// Fails at a broken slice.
     pub refuses_errors: bool,
+    /// Takes bits left over after a picture for damage. MPEG-4's decoder otherwise excuses them
+    /// until it has seen a few pictures end properly.
+    pub refuses_leftovers: bool,
     /// Holds back as many frames as the stream's level allows. Left to guess, H.264's decoder drops
     /// the frames that prove it wrong, and which those are depends on where it started.
     pub holds_full_depth: bool,
@@ -293,6 +296,9 @@ fn configure(context: &mut sys::AVCodecContext, settings: &DecoderSettings) {
     }
     if settings.shows_all {
         context.flags2 |= sys::AV_CODEC_FLAG2_SHOW_ALL;
+    }
+    if settings.refuses_leftovers {
+        context.err_recognition |= sys::AV_EF_BUFFER;
     }
     if settings.refuses_errors {
         context.err_recognition |= sys::AV_EF_EXPLODE;

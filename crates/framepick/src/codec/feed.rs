@@ -267,6 +267,7 @@ fn open(
         clears_buffers: is_tolerant || traits.gaps == Gaps::Unnoticed,
         marks_buffers: traits.gaps == Gaps::Unfinished,
         refuses_errors: traits.swallows_errors && !is_tolerant,
+        refuses_leftovers: traits.adapts && !is_tolerant,
         holds_full_depth: traits.guesses_order,
         shows_all: traits.guesses_order && is_mid_stream,
     };
