@@ -75,6 +75,8 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
         pytest.param("h264_paff.ts", 3, id="damage in a field"),
         pytest.param("mpeg4_nvop.avi", 13, id="damage that a used decoder does not report"),
         pytest.param("plain_mpeg4.avi", 36, id="leftover bits early in a run"),
+        pytest.param("plain_mpeg4.avi", 39, id="damage that is taken for an encoder's bug"),
+        pytest.param("ffv1_gop.mkv", 27, id="a slice that is copied from an earlier picture"),
     ],
 )
 def test_rare_mutations(name, seed):

@@ -33,6 +33,9 @@ pub struct DecoderSettings {
     /// Takes bits left over after a picture for damage. MPEG-4's decoder otherwise excuses them
     /// until it has seen a few pictures end properly.
     pub refuses_leftovers: bool,
+    /// Guesses at no encoder's bugs. The guesses depend on the pictures decoded so far, and decide
+    /// whether damage is reported.
+    pub trusts_encoder: bool,
     /// Holds back as many frames as the stream's level allows. Left to guess, H.264's decoder drops
     /// the frames that prove it wrong, and which those are depends on where it started.
     pub holds_full_depth: bool,
@@ -296,6 +299,9 @@ fn configure(context: &mut sys::AVCodecContext, settings: &DecoderSettings) {
     }
     if settings.shows_all {
         context.flags2 |= sys::AV_CODEC_FLAG2_SHOW_ALL;
+    }
+    if settings.trusts_encoder {
+        context.workaround_bugs = 0;
     }
     if settings.refuses_leftovers {
         context.err_recognition |= sys::AV_EF_BUFFER;

@@ -6,13 +6,14 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use crate::{callbacks, sys};
 
 /// How the messages begin that can be the only sign of damage. With frame threads, FFmpeg before
-/// 6.1 loses a picture's concealment flag, H.264's decoder conceals no fields, and the JPEG
-/// decoder never sets a flag.
-const DAMAGE_MESSAGES: [&[u8]; 4] = [
+/// 6.1 loses a picture's concealment flag, H.264's decoder conceals no fields, and the JPEG and
+/// FFV1 decoders never set a flag.
+const DAMAGE_MESSAGES: [&[u8]; 5] = [
     b"concealing",
     b"error while decoding MB",
     b"decode_slice_header error",
     b"error y=",
+    b"slice CRC mismatch",
 ];
 /// Microsoft's MPEG-4 then keeps the rounding rule of an earlier keyframe.
 const INHERITANCE_MESSAGE: &[u8] = b"I-frame too long";

@@ -8,4 +8,5 @@ mod vc1;
 
 pub(crate) use mpeg2::Mpeg2;
 pub(crate) use mpeg4::Mpeg4;
+pub use mpeg4::is_from_modern_encoder;
 pub(crate) use vc1::Vc1;

@@ -49,6 +49,24 @@ fn headers_of(data: &[u8]) -> impl Iterator<Item = &[u8]> {
     Units::new(data).take_while(|unit| unit.first() != Some(&PLANE))
 }
 
+/// Whether these headers name an encoder for whose bugs FFmpeg has no workarounds. `None` if they
+/// name no encoder.
+pub fn is_from_modern_encoder(data: &[u8]) -> Option<bool> {
+    let version = |name: &[u8]| {
+        headers_of(data).find_map(|unit| {
+            let text = unit.strip_prefix(&[USER_DATA])?.strip_prefix(name)?;
+            let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            Some(str::from_utf8(&text[..digits]).ok()?.parse().unwrap_or(0))
+        })
+    };
+    // Xvid also calls itself DivX when it packs pictures.
+    match (version(b"XviD"), version(b"Lavc"), version(b"DivX")) {
+        (None, None, None) => None,
+        (Some(33_u32..), None, _) | (None, Some(58..), None) => Some(true),
+        _ => Some(false),
+    }
+}
+
 /// The video object layer header.
 #[derive(Clone, Copy)]
 struct Layer {

@@ -268,6 +268,7 @@ fn open(
         marks_buffers: traits.gaps == Gaps::Unfinished,
         refuses_errors: traits.swallows_errors && !is_tolerant,
         refuses_leftovers: traits.adapts && !is_tolerant,
+        trusts_encoder: container.is_from_modern_encoder,
         holds_full_depth: traits.guesses_order,
         shows_all: traits.guesses_order && is_mid_stream,
     };
