@@ -46,6 +46,30 @@ def test_a_stream_goes_on_after_a_hole(name, fill):
     assert_sparse_equals_serial(video, [5, len(video) - 20])
 
 
+@ignore_damage_warnings
+@pytest.mark.parametrize("fill", [bytes(512), b"\xff" * 512, b""], ids=["zeros", "ones", "lost"])
+def test_a_hole_that_begins_in_a_fragments_header_costs_only_that_fragment(fill):
+    data = corpus.encode("fragments.mp4", HOLED["fragments.mp4"]).read_bytes()
+    start = data.index(b"moof", data.index(b"mdat")) - 4
+    for at in range(start, data.index(b"mdat", start) - 4):
+        video = framepick.open(data[:at] + fill + data[at + 512 :], on_damage="nearest")
+        numbers = {oracle.bar_number(frame) for frame in video[:]}
+        assert numbers >= {*range(20), *range(40, 100)}, f"{at - start} bytes into the header"
+
+
+def test_a_vast_size_is_damage_and_no_lack_of_memory():
+    data = bytearray(corpus.path("plain_vp9.ivf").read_bytes())
+    at = int(corpus.probe.Probe(corpus.path("plain_vp9.ivf")).packets[30]["pos"])
+    data[at : at + 4] = b"\xf0" * 4
+    assert len(framepick.open(data)) == 30
+
+    data = bytearray(corpus.encode("whole.mp4", corpus.builders.H264_NO_B).read_bytes())
+    at = data.rindex(b"stsz") + 16 + 4 * 30
+    data[at : at + 4] = b"\x30" * 4
+    video = framepick.open(data)
+    assert (len(video), video.metadata.truncated) == (30, True)
+
+
 @pytest.mark.parametrize("cut", [4, 12, 60])
 def test_a_last_fragment_cut_inside_its_header_is_left_out(cut):
     data = corpus.encode("fragments.mp4", HOLED["fragments.mp4"]).read_bytes()

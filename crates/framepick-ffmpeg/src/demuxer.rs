@@ -196,16 +196,19 @@ impl<I: Input> Demuxer<I> {
         }
     }
 
-    /// The stream's seek table: every sample in MP4, the cues in Matroska.
-    pub fn table(&self, number: usize) -> impl ExactSizeIterator<Item = TableEntry> {
-        let entries = self.raw_streams().get(number).map_or(&[][..], |&stream| {
+    fn rows(&self, number: usize) -> &[sys::AVIndexEntry] {
+        self.raw_streams().get(number).map_or(&[], |&stream| {
             // SAFETY: the entries form one array, which changes only through `&mut self`.
             unsafe {
                 let count = sys::avformat_index_get_entries_count(stream).max(0) as usize;
                 slice_or_empty(sys::avformat_index_get_entry(stream, 0), count)
             }
-        });
-        entries.iter().map(|entry| TableEntry {
+        })
+    }
+
+    /// The stream's seek table: every sample in MP4, the cues in Matroska.
+    pub fn table(&self, number: usize) -> impl ExactSizeIterator<Item = TableEntry> {
+        self.rows(number).iter().map(|entry| TableEntry {
             position: entry.pos,
             time: entry.timestamp,
             size: entry.size().max(0) as u32,
@@ -226,8 +229,26 @@ impl<I: Input> Demuxer<I> {
         match Error::check(code) {
             Ok(_) => Ok(Some(self.packet.raw().stream_index as usize)),
             Err(Error::END) => Ok(None),
+            Err(Error::OUT_OF_MEMORY) if self.has_met_negative_size() => Err(Error::INVALID_DATA),
             Err(error) => Err(error),
         }
+    }
+
+    /// FFmpeg takes a vast size for a negative one, and then reports that memory ran out.
+    fn has_met_negative_size(&mut self) -> bool {
+        let position = self.position();
+        if self.format() == "ivf" {
+            // The size begins the header of 12 bytes that has just been read.
+            let mut top = [0];
+            return self
+                .input()
+                .read_at(position.saturating_sub(9), &mut top)
+                .is_some()
+                && top[0] >= 0x80;
+        }
+        let mut rows = (0..self.raw_streams().len()).flat_map(|number| self.rows(number));
+        // The field has 30 bits, one of them the sign.
+        rows.any(|row| row.size() as u32 >= 1 << 29 && row.pos as u64 == position)
     }
 
     /// The packet that [`advance`](Self::advance) read last, and the input.

@@ -5,6 +5,7 @@ mod claims;
 mod edits;
 pub(crate) mod fragments;
 mod hiding;
+mod moof;
 mod movie;
 mod nested;
 mod outline;

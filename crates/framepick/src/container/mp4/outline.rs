@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::boxes::{self, Header, Kind};
 use super::claims::{self, Claims};
 use super::fragments::Lookahead;
+use super::moof;
 use super::movie::{Extent, Movie, Place};
 use crate::container::block::Block;
 use crate::control::Control;
@@ -97,11 +98,7 @@ impl Walk<'_> {
         let whole = start..start + header.len;
         let may_claim = claims::may_claim(&header.kind, &head[header.header_len as usize..]);
         match &header.kind {
-            // Its media has not been written yet.
-            b"moof" if header.is_cut => {
-                self.movie.end = start;
-                return Ok(None);
-            }
+            b"moof" => return self.pass_fragment(&header, whole),
             // FFmpeg would jump by it, into damage or to boxes that were not checked.
             b"sidx" => head[4..8].copy_from_slice(b"skip"),
             _ if may_claim => self.take_tables(&header, whole.clone())?,
@@ -109,6 +106,26 @@ impl Walk<'_> {
             _ if header.len <= LARGEST_EXTRA => drop(self.hold(whole.clone())?),
             _ => {}
         }
+        Ok(Some(whole.end))
+    }
+
+    fn pass_fragment(&mut self, header: &Header, whole: Range<u64>) -> Result<Option<u64>> {
+        let (start, room) = (whole.start, self.movie.end - whole.end);
+        let listed = match header.is_cut || header.len > LARGEST_TABLES {
+            true => None,
+            false => moof::listed_bytes(&self.hold(whole.clone())?[header.header_len as usize..]),
+        };
+        // Only the last fragment can lack media because it has not been written yet.
+        if listed.is_none_or(|listed| listed > room) {
+            if let Some(next) = self.find_fragment(start + 8)? {
+                return self.bridge(start, next).map(Some);
+            }
+            if listed.is_none() {
+                self.movie.end = start;
+                return Ok(None);
+            }
+        }
+        self.take_tables(header, whole.clone())?;
         Ok(Some(whole.end))
     }
 
