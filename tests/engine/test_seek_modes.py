@@ -8,6 +8,8 @@ import pytest
 import corpus
 import framepick
 from corpus import oracle
+from corpus.builders import H264, H264_NO_B, HEVC_OPEN, MPEG2
+from corpus.patches import blank_payload, lose_one_ts_packet, scribble
 
 from .checks import SOUND, assert_same_frames, ignore_damage_warnings, looped
 
@@ -103,3 +105,26 @@ def test_approximate_frames_are_real_frames_at_their_real_times(name):
     assert np.array_equal(
         batch.data, exact.frames_at(batch.timestamps, rule="nearest", tolerance=1e-6).data
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "args", "harm"),
+    [
+        ("hurt.mkv", H264, scribble(20)),
+        ("hurt.flv", H264_NO_B, scribble(40)),
+        ("hurt.ts", f"{H264} -x264-params open-gop=1", lose_one_ts_packet(18)),
+        ("hurt.mkv", HEVC_OPEN, blank_payload(25)),
+        ("hurt.mkv", f"{MPEG2} -bf 2", scribble(13)),
+        ("hurt.mkv", "-c:v ffv1 -level 3 -g 20", scribble(20)),
+    ],
+)
+def test_approximate_frames_near_damage_do_not_depend_on_earlier_reads(name, args, harm):
+    path = corpus.encode(name, args, harm)
+    video = framepick.open(path, seek="approximate")
+    serial = video.serial(slice(None))
+    assert video.index.kind == "estimated"
+    assert 0 < serial.damaged.sum() <= 25
+    assert_same_frames(video.frames(slice(None)), serial)
+    for frame in range(0, len(video), 3):
+        alone = framepick.open(path, seek="approximate").frames([frame])
+        assert_same_frames(alone, serial, [frame])

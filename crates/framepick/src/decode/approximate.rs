@@ -56,11 +56,23 @@ impl Seeker {
             cursor.target <= target
                 && timeline.seconds(target.saturating_sub(cursor.target)) < NEAR_SECONDS
         };
-        let mut cursor = match self.cursor.take() {
-            Some(cursor) if cursor.is_serial || is_near(&cursor) => cursor,
-            old => Cursor::seek(&self.container, &self.table, old, target, control)?,
+        let (mut old, mut reached) = (self.cursor.take(), None);
+        if let Some(cursor) = old.as_mut().filter(|old| old.is_serial || is_near(old)) {
+            let found = cursor.picture_at(&self.container, timeline, target, control)?;
+            reached = old.take_if(|old| !old.is_astray()).map(|old| (old, found));
+        }
+        let (cursor, found) = match reached {
+            Some(reached) => reached,
+            None => {
+                let mut cursor = Cursor::seek(&self.container, &self.table, old, target, control)?;
+                let found = cursor.picture_at(&self.container, timeline, target, control)?;
+                if let (true, Some(decoding)) = (cursor.is_astray(), &mut cursor.decoding) {
+                    // Times are out of order, and seeking again would not bring it nearer.
+                    decoding.next_entry = None;
+                }
+                (cursor, found)
+            }
         };
-        let found = cursor.picture_at(&self.container, timeline, target, control)?;
         self.cursor = Some(cursor);
         let (time, picture, damaged) = found.ok_or_else(|| {
             Error::new(
@@ -81,6 +93,7 @@ struct Held {
     input: DecoderInput<'static>,
     time: Option<i64>,
     is_hidden: bool,
+    is_entry: bool,
 }
 
 /// A picture, its time, and whether it is damaged.
@@ -111,6 +124,9 @@ struct Decoding {
     /// The picture on screen at the target, then those after it.
     pictures: VecDeque<Found>,
     is_drained: bool,
+    has_met_damage: bool,
+    /// The earliest time of an entry point after the one that it began at.
+    next_entry: Option<i64>,
 }
 
 impl Cursor {
@@ -176,6 +192,14 @@ impl Cursor {
         Ok(at(container.demux(control)?, false))
     }
 
+    /// Damage makes pictures depend on where decoding began, so that must be the target's own
+    /// entry point, whatever was read before.
+    fn is_astray(&self) -> bool {
+        self.decoding.as_ref().is_some_and(|decoding| {
+            decoding.has_met_damage && decoding.next_entry.is_some_and(|time| time <= self.target)
+        })
+    }
+
     /// Reads until past the target. An entry point on the way replaces all that came before it.
     fn read_ahead(&mut self, container: &Container, control: &Control) -> Result<()> {
         self.demux.serve(control);
@@ -190,6 +214,16 @@ impl Cursor {
                 Codec::Unproved => packet.claims_key(),
                 _ => self.inspector.inspect(packet.data()).entry != Entry::No,
             };
+            // After damage a true keyframe may not fit the pictures before it, which a seek skips.
+            let is_entry_alone = || {
+                let preamble = &self.inspector.preamble();
+                let start = Start {
+                    preamble,
+                    ..Start::default()
+                };
+                start.inspector(container).inspect(packet.data()).entry != Entry::No
+            };
+            let is_entry = is_entry || packet.claims_key() && is_entry_alone();
             if is_entry
                 && !self.is_serial
                 && time.is_some_and(|time| time <= self.target)
@@ -206,6 +240,7 @@ impl Cursor {
                     input,
                     time,
                     is_hidden: packet.is_hidden(),
+                    is_entry,
                 });
                 self.packets_read = self.packets_read.next();
             }
@@ -256,8 +291,21 @@ impl Cursor {
                     unclaimed: BinaryHeap::new(),
                     pictures: VecDeque::new(),
                     is_drained: false,
+                    has_met_damage: false,
+                    next_entry: None,
                 }),
             };
+            if let Some(Held {
+                input,
+                time: Some(time),
+                is_entry: true,
+                ..
+            }) = self.held.front()
+                && input.number != self.entry
+            {
+                decoding.next_entry =
+                    Some(decoding.next_entry.map_or(*time, |next| next.min(*time)));
+            }
             decoding.feed(container, self.held.pop_front(), control)?;
             decoding.collect(timeline)?;
         }
@@ -271,12 +319,14 @@ impl Decoding {
             input,
             time,
             is_hidden,
+            ..
         }) = held
         else {
             self.is_drained = true;
             return self.feeder.drain().map(drop);
         };
         let fed = self.feeder.send(&input, None, control)?;
+        self.has_met_damage |= fed.is_faulty;
         if !matches!(fed.facts.shows, Shows::Frame | Shows::Unknown) || (is_hidden && !fed.leads) {
             return Ok(());
         }
@@ -302,6 +352,7 @@ impl Decoding {
                 .map_or(timeline.start, |last| last.0.saturating_add(step));
             let claimed = self.unclaimed.pop().map(|Reverse(time)| time);
             let is_damaged = is_spoiled || picture.is_damaged();
+            self.has_met_damage |= is_damaged;
             self.pictures
                 .push_back((claimed.or(own).unwrap_or(following), picture, is_damaged));
         }
