@@ -14,12 +14,14 @@ from .builders import (
     VP8,
     VP9,
     encode,
+    remux,
     source,
     two_pass,
 )
 from .patches import (
     START_CODE,
     drop_table,
+    name_encoder,
 )
 from .probe import MKV_CUES
 from .recipe import Recipe
@@ -99,6 +101,18 @@ RECIPES = [
         ),
     ),
     Recipe(
+        "mpeg4_divx.avi",
+        "Names an old encoder, whose bugs the decoder imitates",
+        remux(encode(f"{MPEG4} -bf 2 -flags +qpel -f m4v", name_encoder("DivX503b1393")), ".m4v"),
+        lambda p: b"DivX503" in p.data and b"Lavc" not in p.data,
+    ),
+    Recipe(
+        "mpeg4_unnamed.mp4",
+        "Names no encoder, so the decoder guesses how its pictures end",
+        encode(f"{MPEG4} -bf 2 -flags +bitexact"),
+        lambda p: START_CODE + b"\xb2Lavc" not in p.data,
+    ),
+    Recipe(
         "mpeg4_false_keys.mp4",
         "Every packet claims to be a keyframe but only five are",
         encode(MPEG4, drop_table("stss")),
@@ -121,6 +135,12 @@ RECIPES = [
         "ffv1_gop.mkv",
         "Looks intra-only, but coder state carries over between keyframes",
         encode("-c:v ffv1 -level 3 -g 20", src=source(60)),
+        lambda p: p.flagged("K") == 3,
+    ),
+    Recipe(
+        "ffv1_unchecked.mkv",
+        "Range coded slices without checksums",
+        encode("-c:v ffv1 -level 3 -g 20 -coder 1 -slicecrc 0", src=source(60)),
         lambda p: p.flagged("K") == 3,
     ),
     Recipe(

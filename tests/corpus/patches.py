@@ -4,6 +4,7 @@ MP4 patches expect `moov` after `mdat`, so that changing its size moves no sampl
 """
 
 import random
+import re
 import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -187,3 +188,15 @@ def clean_aperture(width: int, height: int, across: int, down: int) -> Patch:
     return edit_box(
         "moov/trak/mdia/minf/stbl/stsd", lambda body: body[:8] + box(body[12:16], body[16:] + clap)
     )
+
+
+def name_encoder(name: str) -> Patch:
+    """Put `name` in the user data of a raw MPEG-4 stream, in place of FFmpeg's own."""
+
+    def patch(path: Path) -> None:
+        own = rb"(?<=\0\0\x01\xb2)Lavc[\d.]+"
+        data, count = re.subn(own, name.encode(), path.read_bytes())
+        assert count
+        path.write_bytes(data)
+
+    return patch

@@ -45,6 +45,10 @@ def group_lengths(path, count):
     return (lambda frame: frame - max(key for key in keys if key <= frame) + 1), longest
 
 
+def is_in_last_packet(video, frame):
+    return video.plan([frame]).serial_pictures == video.plan(slice(None)).serial_pictures
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_opening_decodes_only_the_groups_around_an_oddity(name):
     path = corpus.path(name)
@@ -69,6 +73,8 @@ def test_a_read_costs_the_way_from_its_keyframe(name):
         stats = video.frames([frame]).stats
         # Damage costs the group before it, and a few tries at its own.
         most = 6 * longest + 12 if stats.fallbacks else since_keyframe(frame) + REORDERED
+        if name.endswith((".h264", ".hevc")) and is_in_last_packet(index, frame):
+            most *= 2  # A second decode tests whether that packet is whole.
         assert stats.pictures_decoded <= most, frame
         if not stats.fallbacks:
             assert stats.bytes_read <= 1.3 * sum(sizes[-most:]) + BLOCKS, frame

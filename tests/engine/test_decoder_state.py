@@ -108,6 +108,21 @@ def test_damage_in_a_picture_that_no_other_needs_spoils_no_other():
     assert (serial.data != framepick.open(clean)[:]).any(axis=(1, 2, 3)).nonzero()[0] == [frame]
 
 
+def test_threads_do_not_let_a_failed_ffv1_picture_spoil_the_one_before():
+    """With a thread for each picture, frame 9 would use the coder while frame 7 still does."""
+    noisy = source(24, then="scale=640:480,noise=alls=20:allf=t")
+    path = corpus.encode("noisy.mkv", "-c:v ffv1 -level 3 -g 40", src=noisy)
+    packet, data = corpus.probe.Probe(path).packets[8], bytearray(path.read_bytes())
+    # The sizes of its slices come last, and the block's header takes 4 bytes.
+    end = int(packet["pos"]) + 4 + int(packet["size"])
+    data[end - 16 : end] = b"\xff" * 16
+    right = framepick.open(path)[7]
+    for _ in range(10):
+        batch = framepick.open(data, threads=4, on_damage="nearest").frames([7, 20])
+        assert np.array_equal(batch.data[0], right)
+        assert batch.damaged.tolist() == [False, True]
+
+
 @pytest.mark.parametrize("hidden", [False, True])
 def test_a_packet_with_thousands_of_pictures_is_refused(hidden):
     data = corpus.encode("few.ivf", AV1, src=source(20)).read_bytes()

@@ -27,6 +27,8 @@ NAMES = [
     *("plain_mpeg4.avi", "mpeg4_packed_b.avi", "mpeg4_nvop.avi", "plain_mjpeg.mov"),
     *("ffv1_gop.mkv", "prores_422.mov", "msmpeg4.avi", "msmpeg4v2.avi", "wmv1.wmv", "wmv2.wmv"),
     *("plain_mjpeg.avi", "raw_gray.avi", "ffv1_16bit.avi"),
+    *("mpeg4_divx.avi", "mpeg4_unnamed.mp4", "ffv1_unchecked.mkv", "plain_vp9.ivf"),
+    *("plain_hevc.hevc", "plain_h264.nut"),
     *("sorenson.flv", "h263.3gp", "h263_plus.avi", "wmv3.rcv", "vc1.vc1"),
 ]
 
@@ -77,6 +79,10 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
         pytest.param("plain_mpeg4.avi", 36, id="leftover bits early in a run"),
         pytest.param("plain_mpeg4.avi", 39, id="damage that is taken for an encoder's bug"),
         pytest.param("ffv1_gop.mkv", 27, id="a slice that is copied from an earlier picture"),
+        pytest.param("ffv1_gop.mkv", 168, id="a failed picture between two that share a coder"),
+        pytest.param("plain_hevc.ts", 143, id="a slice that ends early, after a preamble"),
+        pytest.param("hevc_fragmented.mp4", 96, id="a vast size in a fragment's header"),
+        pytest.param("mpeg4_divx.avi", 86, id="damage that an earlier start notices sooner"),
     ],
 )
 def test_rare_mutations(name, seed):

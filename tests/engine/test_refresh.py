@@ -77,9 +77,7 @@ def test_a_frame_that_opening_does_not_flag_never_changes(name):
     whole = corpus.encode(name, GROWING[name], src=source() if is_mute else WITH_SOUND)
     data, right = whole.read_bytes(), framepick.open(whole).frames(slice(None), format="gray")
     assert not right.damaged.any()
-    # These decoders can take part of a packet without a word, which opening tests at a block's end.
-    step = 4096 if name in ("raw.h264", "raw.hevc") else 1
-    places = range(len(data) // 4 // step * step, len(data), step)
+    places = range(len(data) // 4, len(data))
     for cut in random.Random(name).choices(places, k=12):
         index = framepick.open(data[:cut]).index
         video = framepick.open(data[:cut], index=framepick.Index.from_bytes(index.to_bytes()))
@@ -88,6 +86,33 @@ def test_a_frame_that_opening_does_not_flag_never_changes(name):
         moved |= last.timestamps != right.timestamps[last.indices]
         assert not (moved & ~last.damaged).any(), f"cut at {cut}"
         assert not last.damaged[0]
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize("name", ["raw.h264", "raw.hevc", "raw.m2v", "raw.m4v"])
+def test_a_raw_stream_that_ends_at_any_byte_flags_its_torn_picture(name):
+    path = corpus.encode(name, GROWING[name], src=source(8))
+    data, right = path.read_bytes(), framepick.open(path).frames(slice(None), format="raw")
+    assert not right.damaged.any()
+    for cut in range(int(Probe(path).packets[-2]["pos"]), len(data)):
+        video = framepick.open(data[:cut], on_damage="nearest")
+        batch = (video.frames if cut % 2 else video.serial)(slice(None), format="raw")
+        moved = (batch.data != right.data[batch.indices]).any(axis=(1, 2, 3))
+        assert not (moved & ~batch.damaged).any(), f"cut at {cut}"
+
+
+def test_only_the_last_picture_of_a_raw_stream_pays_for_that_and_once(tmp_path):
+    data = corpus.encode("raw.h264", H264_NO_B, src=source(30)).read_bytes()
+    video = framepick.open(data)
+    costs = [video.frames([0, frame]).stats.pictures_decoded for frame in (28, 29, 29)]
+    assert costs == [1 + 9, 1 + 2 * 10, 1 + 10]
+
+    path = tmp_path / "raw.h264"
+    path.write_bytes(data[: len(data) // 2])
+    video = framepick.open(path)
+    append(path, data[len(data) // 2 :])
+    video.refresh()
+    assert video.frames([0, 29]).stats.pictures_decoded == 1 + 10
 
 
 @ignore_damage_warnings

@@ -16,6 +16,7 @@ pytestmark = ignore_damage_warnings
 
 # All show 25 frames a second.
 NEEDING_REPAIR = [
+    "mpeg4_divx.avi",
     "h264_no_ctts.mp4",
     "hevc_no_ctts.mp4",
     "h264_no_pts.avi",

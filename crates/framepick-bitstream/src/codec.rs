@@ -67,6 +67,8 @@ pub struct Traits {
     pub follows_key_flag: bool,
     /// What damage does to a picture.
     pub gaps: Gaps,
+    /// The decoder may read past the end of a packet without a word.
+    pub overreads: bool,
     /// The decoder swallows a broken slice unless it is told to be strict.
     pub swallows_errors: bool,
     /// The decoder guesses the reorder depth, and withholds frames after a recovery point.
@@ -75,8 +77,9 @@ pub struct Traits {
     pub has_plain_planes: bool,
     /// A reset decoder remembers nothing but the preamble, so it can serve another file.
     pub forgets: bool,
-    /// Its decoder adapts to the oddities that it meets, and a reset does not undo that.
-    pub adapts: bool,
+    /// Pictures hand one coder's state on in place. When a picture fails, frame threads let the
+    /// next one change that state while an earlier one still uses it.
+    pub shares_state: bool,
 }
 
 impl Codec {
@@ -119,29 +122,31 @@ impl Codec {
             silent_up_to: 0,
             follows_key_flag: false,
             gaps: Gaps::Unnoticed,
+            overreads: true,
             swallows_errors: false,
             guesses_order: false,
             has_plain_planes: false,
             forgets: false,
-            adapts: false,
+            shares_state: false,
         };
-        let reporting = Traits { gaps: Gaps::Reported, ..plain };
+        let reporting = Traits { gaps: Gaps::Reported, overreads: false, ..plain };
         let mpeg = Traits { reorders: true, prunes: true, ..reporting };
-        let nal = Traits { has_plain_planes: true, forgets: true, silent_up_to: 7, ..mpeg };
+        let nal = Traits { has_plain_planes: true, forgets: true, overreads: true, silent_up_to: 7, ..mpeg };
         let vpx = Traits { has_plain_planes: true, ..reporting };
         match self {
             Self::H264 => Traits { guesses_order: true, ..nal },
             Self::Hevc => Traits { gaps: Gaps::Unfinished, swallows_errors: true, ..nal },
             Self::Av1 => Traits { prunes: true, forgets: true, ..reporting },
-            Self::Vp8 => Traits { gaps: Gaps::Unfinished, silent_up_to: u32::MAX, ..vpx },
+            Self::Vp8 => Traits { gaps: Gaps::Unfinished, overreads: true, silent_up_to: u32::MAX, ..vpx },
             Self::Vp9 => Traits { forgets: true, ..vpx },
             Self::Mpeg2 => Traits { swallows_errors: true, ..mpeg },
-            Self::Mpeg4 => Traits { silent_up_to: 12, adapts: true, ..mpeg },
+            Self::Mpeg4 => Traits { silent_up_to: 12, ..mpeg },
             Self::H263 | Self::Flv1 | Self::MsMpeg4 => reporting,
             Self::Wmv2 => Traits { silent_up_to: u32::MAX, ..reporting },
             Self::Wmv3 | Self::Vc1 => Traits { reorders: true, silent_up_to: 4, ..plain },
             Self::Png => Traits { follows_key_flag: true, ..plain },
-            Self::Mjpeg | Self::Ffv1 | Self::Theora | Self::IntraOnly | Self::Unproved => plain,
+            Self::Ffv1 => Traits { shares_state: true, ..plain },
+            Self::Mjpeg | Self::Theora | Self::IntraOnly | Self::Unproved => plain,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::graph::Graph;
 use crate::reader::Reader;
-use crate::{Codec, Colors, Facts, PictureFormat, Shows};
+use crate::{Codec, Colors, Facts, PictureFormat, Shows, Workarounds};
 use crate::{av1, ffv1, h263, h264, hevc, intra, mjpeg, mpeg, theora, unproved, vp8, vp9};
 
 /// Reads the headers of consecutive packets of one stream.
@@ -127,6 +127,11 @@ impl Inspector {
     /// with the container's.
     pub fn colors(&self) -> Option<Colors> {
         self.reader.colors()
+    }
+
+    /// For MPEG-4 part 2, going by the headers so far and the container's codec tag.
+    pub fn workarounds(&self, tag: [u8; 4]) -> Option<Workarounds> {
+        self.reader.workarounds(tag)
     }
 
     /// The most frames that the decoder holds back.

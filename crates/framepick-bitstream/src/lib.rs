@@ -36,5 +36,5 @@ pub use codec::{Codec, Gaps, Traits};
 pub use facts::{Colors, Entry, Facts, Keep, PictureFormat, Shows, Verdict};
 pub use inspector::Inspector;
 pub use lineage::Lineage;
-pub use mpeg::is_from_modern_encoder;
+pub use mpeg::Workarounds;
 pub use pruner::Pruner;

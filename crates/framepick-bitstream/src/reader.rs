@@ -1,7 +1,7 @@
 //! What every codec's header reader does.
 
 use crate::graph::Graph;
-use crate::{Colors, Entry, Facts, PictureFormat, Shows};
+use crate::{Colors, Entry, Facts, PictureFormat, Shows, Workarounds};
 
 /// Why a packet is irregular.
 pub(crate) type Reason = &'static str;
@@ -66,6 +66,10 @@ pub(crate) trait Reader {
             full_range: format.full_range,
             codes: [format.primaries, format.transfer, format.matrix],
         })
+    }
+
+    fn workarounds(&self, _tag: [u8; 4]) -> Option<Workarounds> {
+        None
     }
 
     fn is_turned(&self) -> bool {

@@ -20,6 +20,8 @@ const MOST_ERRORS_IN_A_ROW: usize = 128;
 pub struct DecoderSettings {
     /// The codec's own threads; with 1 it works on the calling thread.
     pub threads: usize,
+    /// They work on the slices of one picture, and not each on a picture.
+    pub threads_share_picture: bool,
     /// Larger pictures are refused before they are allocated.
     pub max_pixels: u64,
     /// Gives the pictures in place of FFmpeg. The codec's pictures must be plain planes.
@@ -30,12 +32,8 @@ pub struct DecoderSettings {
     pub marks_buffers: bool,
     /// Fails at a broken slice.
     pub refuses_errors: bool,
-    /// Takes bits left over after a picture for damage. MPEG-4's decoder otherwise excuses them
-    /// until it has seen a few pictures end properly.
-    pub refuses_leftovers: bool,
-    /// Guesses at no encoder's bugs. The guesses depend on the pictures decoded so far, and decide
-    /// whether damage is reported.
-    pub trusts_encoder: bool,
+    /// The encoder's bugs to imitate, as `FF_BUG_*` flags. Without them the decoder guesses.
+    pub workarounds: Option<u32>,
     /// Holds back as many frames as the stream's level allows. Left to guess, H.264's decoder drops
     /// the frames that prove it wrong, and which those are depends on where it started.
     pub holds_full_depth: bool,
@@ -280,8 +278,11 @@ fn find(stream: &Stream) -> *const sys::AVCodec {
 
 fn configure(context: &mut sys::AVCodecContext, settings: &DecoderSettings) {
     context.thread_count = settings.threads.clamp(1, 64) as c_int;
-    // Slice threads switch concealment off, and with it the report of missing slices.
-    context.thread_type = sys::FF_THREAD_FRAME;
+    // In most codecs, slice threads switch concealment off, and with it the report of missing slices.
+    context.thread_type = match settings.threads_share_picture {
+        true => sys::FF_THREAD_SLICE,
+        false => sys::FF_THREAD_FRAME,
+    };
     // FFmpeg counts the padding too, so the exact limit is left to the caller.
     let padded = settings
         .max_pixels
@@ -300,11 +301,8 @@ fn configure(context: &mut sys::AVCodecContext, settings: &DecoderSettings) {
     if settings.shows_all {
         context.flags2 |= sys::AV_CODEC_FLAG2_SHOW_ALL;
     }
-    if settings.trusts_encoder {
-        context.workaround_bugs = 0;
-    }
-    if settings.refuses_leftovers {
-        context.err_recognition |= sys::AV_EF_BUFFER;
+    if let Some(flags) = settings.workarounds {
+        context.workaround_bugs = flags as c_int;
     }
     if settings.refuses_errors {
         context.err_recognition |= sys::AV_EF_EXPLODE;

@@ -8,12 +8,13 @@ use crate::{callbacks, sys};
 /// How the messages begin that can be the only sign of damage. With frame threads, FFmpeg before
 /// 6.1 loses a picture's concealment flag, H.264's decoder conceals no fields, and the JPEG and
 /// FFV1 decoders never set a flag.
-const DAMAGE_MESSAGES: [&[u8]; 5] = [
+const DAMAGE_MESSAGES: [&[u8]; 6] = [
     b"concealing",
     b"error while decoding MB",
     b"decode_slice_header error",
     b"error y=",
     b"slice CRC mismatch",
+    b"bytestream end mismatching",
 ];
 /// Microsoft's MPEG-4 then keeps the rounding rule of an earlier keyframe.
 const INHERITANCE_MESSAGE: &[u8] = b"I-frame too long";

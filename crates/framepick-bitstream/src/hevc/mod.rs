@@ -170,9 +170,10 @@ impl Reader for Hevc {
     }
 
     fn join(&self, preamble: &[u8], packet: &[u8]) -> Vec<u8> {
-        self.config
-            .framing
-            .join(preamble, packet, |header| header >> 1 == DELIMITER)
+        // What FFmpeg makes of a slice that ends early depends on whether its address is odd.
+        // Two copies move every slice by an even distance, with or without their escapes.
+        let is_delimiter = |header| header >> 1 == DELIMITER;
+        (self.config.framing).join(&preamble.repeat(2), packet, is_delimiter)
     }
 
     fn format(&self) -> Option<PictureFormat> {

@@ -5,8 +5,9 @@ mod mpeg2;
 mod mpeg4;
 mod order;
 mod vc1;
+mod workarounds;
 
 pub(crate) use mpeg2::Mpeg2;
 pub(crate) use mpeg4::Mpeg4;
-pub use mpeg4::is_from_modern_encoder;
 pub(crate) use vc1::Vc1;
+pub use workarounds::Workarounds;

@@ -2,6 +2,7 @@
 
 use super::headers::Headers;
 use super::order::{BROKEN_LINK, LOW_DELAY, NEW_FORMAT, Order};
+use super::workarounds::{Encoders, Workarounds};
 use crate::bits::{Bits, index_bits, require};
 use crate::graph::{Graph, Node, Role};
 use crate::nal::Origin;
@@ -19,6 +20,8 @@ const PLANE: u8 = 0xb6;
 const OBJECT: usize = 1;
 const LAYER: usize = 2;
 const DIVX: usize = 3;
+const XVID: usize = 4;
+const LAVC: usize = 5;
 
 const PACKED: Reason = "B pictures are packed in an unusual way";
 /// FFmpeg does not hold a shorter picture back. The start code is not counted.
@@ -36,8 +39,8 @@ fn kind_of(unit: &[u8]) -> Option<usize> {
         [0x20..=0x2f, ..] => Some(LAYER),
         [USER_DATA, text @ ..] => match text.get(..4)? {
             b"DivX" => Some(DIVX),
-            b"XviD" => Some(4),
-            b"Lavc" | b"FFmp" | b"ffmp" => Some(5),
+            b"XviD" => Some(XVID),
+            b"Lavc" | b"FFmp" | b"ffmp" => Some(LAVC),
             _ => None,
         },
         _ => None,
@@ -49,24 +52,6 @@ fn headers_of(data: &[u8]) -> impl Iterator<Item = &[u8]> {
     Units::new(data).take_while(|unit| unit.first() != Some(&PLANE))
 }
 
-/// Whether these headers name an encoder for whose bugs FFmpeg has no workarounds. `None` if they
-/// name no encoder.
-pub fn is_from_modern_encoder(data: &[u8]) -> Option<bool> {
-    let version = |name: &[u8]| {
-        headers_of(data).find_map(|unit| {
-            let text = unit.strip_prefix(&[USER_DATA])?.strip_prefix(name)?;
-            let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-            Some(str::from_utf8(&text[..digits]).ok()?.parse().unwrap_or(0))
-        })
-    };
-    // Xvid also calls itself DivX when it packs pictures.
-    match (version(b"XviD"), version(b"Lavc"), version(b"DivX")) {
-        (None, None, None) => None,
-        (Some(33_u32..), None, _) | (None, Some(58..), None) => Some(true),
-        _ => Some(false),
-    }
-}
-
 /// The video object layer header.
 #[derive(Clone, Copy)]
 struct Layer {
@@ -76,6 +61,8 @@ struct Layer {
     low_delay: bool,
     rules_out_b: bool,
     is_interlaced: bool,
+    /// It states neither an object type nor control parameters.
+    is_bare: bool,
 }
 
 impl Layer {
@@ -105,6 +92,7 @@ impl Layer {
             low_delay: stated_low_delay.unwrap_or(matches!(object_type, SIMPLE | ADVANCED_SIMPLE)),
             rules_out_b: stated_low_delay.unwrap_or(object_type == SIMPLE),
             is_interlaced: bits.read(2)? & 1 == 1,
+            is_bare: object_type == 0 && stated_low_delay.is_none(),
         })
     }
 
@@ -390,6 +378,12 @@ impl Reader for Mpeg4 {
             Some(Colors { full_range, codes })
         };
         Some(self.headers.get(OBJECT).and_then(read).unwrap_or_default())
+    }
+
+    fn workarounds(&self, tag: [u8; 4]) -> Option<Workarounds> {
+        let texts = [DIVX, XVID, LAVC].map(|kind| self.headers.get(kind)?.get(1..));
+        let has_bare_layer = self.layer.is_some_and(|layer| layer.is_bare);
+        Some(Encoders::named_in(texts.into_iter().flatten()).workarounds(tag, has_bare_layer))
     }
 
     fn awaits_earlier_frames(&self) -> bool {

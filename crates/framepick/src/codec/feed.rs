@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use framepick_bitstream::{Colors, Entry, Facts, Gaps, Inspector, Keep, Lineage, Shows, Verdict};
-use framepick_ffmpeg::{Allocator, ColorTags, Decoder, DecoderSettings, Picture, SideData};
+use framepick_bitstream::{Colors, Entry, Facts, Inspector, Keep, Lineage, Shows, Verdict};
+use framepick_ffmpeg::{Allocator, ColorTags, Decoder, Picture, SideData};
 
+use super::setup::Setup;
 use super::start::{Start, leads, reconfigure};
 use crate::container::{Container, DecoderInput, PacketNo};
 use crate::control::Control;
@@ -43,7 +44,7 @@ pub(crate) struct Feeder {
     pub decoder: Decoder,
     /// For the second stream in which WebM keeps transparency.
     alpha_decoder: Option<Decoder>,
-    is_tolerant: bool,
+    setup: Setup,
     /// The next packet is the first, and the decoder has not seen what came before it.
     lacks_past: bool,
     lineage: Lineage,
@@ -61,27 +62,30 @@ pub(crate) struct Feeder {
 
 impl Feeder {
     pub(crate) fn new(container: &Arc<Container>, start: Start, mode: DecoderMode) -> Result<Self> {
-        let (is_tolerant, has_alpha) = (
-            matches!(mode, DecoderMode::Tolerant),
-            container.stream.has_alpha,
-        );
-        let is_mid_stream = start.packet.0 > 0 || !is_tolerant;
-        let open =
-            |threads, allocator| open(container, threads, is_tolerant, is_mid_stream, allocator);
+        let (inspector, has_alpha) = (start.inspector(container), container.stream.has_alpha);
+        let is_tolerant = matches!(mode, DecoderMode::Tolerant);
+        let mut setup = Setup {
+            threads: 1,
+            allocator: None,
+            is_tolerant,
+            is_mid_stream: start.packet.0 > 0 || !is_tolerant,
+            workarounds: inspector.workarounds(container.stream.codec_tag()),
+        };
         Ok(Self {
             container: container.clone(),
             decoder: match mode {
                 DecoderMode::Reused(decoder) => decoder,
                 // Both halves of a transparent picture must come out at once.
                 DecoderMode::Strict { threads, allocator } if !has_alpha => {
-                    open(threads, allocator)?
+                    (setup.threads, setup.allocator) = (threads, allocator);
+                    setup.open(container)?
                 }
-                _ => open(1, None)?,
+                _ => setup.open(container)?,
             },
-            alpha_decoder: has_alpha.then(|| open(1, None)).transpose()?,
-            is_tolerant,
-            lacks_past: is_mid_stream,
-            lineage: Lineage::new(start.inspector(container)),
+            alpha_decoder: has_alpha.then(|| setup.open(container)).transpose()?,
+            lacks_past: setup.is_mid_stream,
+            setup,
+            lineage: Lineage::new(inspector),
             headers: if start.packet.0 > 0 {
                 start.preamble.to_vec()
             } else {
@@ -111,6 +115,7 @@ impl Feeder {
     ) -> Result<Fed> {
         control.check()?;
         let facts = self.read_headers(input);
+        let was_faulty = facts.carries_config && self.follow_encoder()?;
         let pictures = verdict.map_or(facts.pictures, |verdict| verdict.pictures);
         if usize::from(pictures) > Decoder::MOST_PICTURES {
             return Err(too_many_pictures());
@@ -132,7 +137,7 @@ impl Feeder {
                 let parts = parts.iter().filter_map(|part| data.get(part.clone()));
                 vec![parts.collect::<Vec<_>>().concat().into()]
             }
-            _ if self.is_tolerant => {
+            _ if self.setup.is_tolerant => {
                 let pieces = self.lineage.pieces(data.len()).into_iter();
                 pieces.map(|piece| data[piece].into()).collect()
             }
@@ -146,7 +151,7 @@ impl Feeder {
         Ok(Fed {
             facts,
             leads: self.is_leading,
-            is_faulty: failed.contains(&true),
+            is_faulty: was_faulty || failed.contains(&true),
             is_spoiled: self.lineage.settle(&failed),
         })
     }
@@ -218,6 +223,20 @@ impl Feeder {
         facts
     }
 
+    /// Workarounds are fixed when a decoder opens, so a part from another encoder needs a new one.
+    /// Returns whether the old one complained.
+    fn follow_encoder(&mut self) -> Result<bool> {
+        let inspector = self.lineage.inspector();
+        let workarounds = inspector.workarounds(self.container.stream.codec_tag());
+        if workarounds == self.setup.workarounds {
+            return Ok(false);
+        }
+        (self.setup.workarounds, self.headers) = (workarounds, inspector.preamble());
+        let complained = self.drain()?;
+        self.decoder = self.setup.open(&self.container)?;
+        Ok(complained)
+    }
+
     /// Returns whether the decoder complained.
     fn decode(&mut self, input: &DecoderInput, data: &[u8]) -> Result<bool> {
         let (headers, side_data) = (
@@ -248,37 +267,6 @@ impl Feeder {
         }
         Ok(complained)
     }
-}
-
-fn open(
-    container: &Container,
-    threads: usize,
-    is_tolerant: bool,
-    is_mid_stream: bool,
-    allocator: Option<Arc<Allocator>>,
-) -> Result<Decoder> {
-    let traits = container.codec.traits();
-    let settings = DecoderSettings {
-        threads,
-        max_pixels: container.limits.max_pixels,
-        allocator: traits
-            .has_plain_planes
-            .then(|| allocator.unwrap_or_default()),
-        clears_buffers: is_tolerant || traits.gaps == Gaps::Unnoticed,
-        marks_buffers: traits.gaps == Gaps::Unfinished,
-        refuses_errors: traits.swallows_errors && !is_tolerant,
-        refuses_leftovers: traits.adapts && !is_tolerant,
-        trusts_encoder: container.is_from_modern_encoder,
-        holds_full_depth: traits.guesses_order,
-        shows_all: traits.guesses_order && is_mid_stream,
-    };
-    Decoder::open(&container.stream, settings).map_err(|error| match error.is_out_of_memory() {
-        true => error.into(),
-        false => Error::format(format!(
-            "the {} decoder refuses this stream: {error}",
-            container.stream.codec
-        )),
-    })
 }
 
 /// Tells damage, which a tolerant decoder goes on from, from a failure of this machine.

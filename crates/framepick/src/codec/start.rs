@@ -7,7 +7,7 @@ use crate::container::{Container, PacketList, PacketNo};
 
 /// What a stream has told its decoder before the packet at which decoding begins. The default is
 /// the start of the stream.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Start<'a> {
     pub packet: PacketNo,
     pub side_data: Vec<SideData>,

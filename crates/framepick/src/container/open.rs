@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use framepick_bitstream::{Codec, is_from_modern_encoder};
+use framepick_bitstream::Codec;
 use framepick_ffmpeg::Decoder;
 
 use super::choice::choose;
@@ -77,7 +77,6 @@ impl Container {
             input_format,
             format: input_format.name(),
             codec: Codec::from_ffmpeg_name(stream.codec),
-            is_from_modern_encoder: false,
             duration: demux.demuxer.duration(),
             last_duration: movie.and_then(|movie| movie.last_duration(stream.id)),
             is_fragmented: movie.is_some_and(|movie| movie.is_fragmented()),
@@ -90,27 +89,7 @@ impl Container {
         if vc1::lacks_headers(&container.stream) {
             container.adopt_headers_in_band(control)?;
         }
-        if container.codec == Codec::Mpeg4 {
-            container.is_from_modern_encoder = container.names_modern_encoder(control)?;
-        }
         Ok((container, Opening { demux, mp4 }))
-    }
-
-    fn names_modern_encoder(&self, control: &Control) -> Result<bool> {
-        // FFmpeg has workarounds for these tags, whatever the encoder.
-        if matches!(
-            &self.stream.codec_tag().to_ascii_uppercase()[..],
-            b"XVIX" | b"UMP4"
-        ) {
-            return Ok(false);
-        }
-        let mut named = is_from_modern_encoder(self.stream.extradata());
-        if self.stream.extradata().is_empty()
-            && let Some((first, _)) = self.demux(control)?.next()?
-        {
-            named = is_from_modern_encoder(first.data());
-        }
-        Ok(named == Some(true))
     }
 
     fn adopt_headers_in_band(&mut self, control: &Control) -> Result<()> {

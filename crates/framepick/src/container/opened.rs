@@ -17,8 +17,6 @@ pub(crate) struct Container {
     pub format: &'static str,
     pub stream: Stream,
     pub codec: Codec,
-    /// Whether it is MPEG-4 from an encoder that needs none of the decoder's workarounds.
-    pub is_from_modern_encoder: bool,
     pub aperture: Aperture,
     /// The length of the whole file in seconds, by its header.
     pub duration: Option<f64>,

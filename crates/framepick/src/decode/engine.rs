@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use framepick_bitstream::Codec;
 use framepick_ffmpeg::Allocator;
 
@@ -39,6 +39,8 @@ pub(crate) struct Packets {
     pub map: Arc<Map>,
     /// Frames that reads have found to have no picture, beside those that the index knows.
     pub(super) lost: Arc<ArcSwap<BTreeSet<usize>>>,
+    /// Whether the last packet is torn, once a read has tested it.
+    pub(super) ends_torn: Arc<ArcSwapOption<bool>>,
     pub(super) setup: Arc<str>,
     /// Serves all fast decoders, which then end with their work. Without it each has its own.
     pub(super) allocator: Option<Arc<Allocator>>,
@@ -57,6 +59,7 @@ impl Engine {
                 table: table.clone(),
                 map,
                 lost: Arc::default(),
+                ends_torn: Arc::default(),
                 setup: idle::setup_of(&container),
                 allocator: None,
             }))

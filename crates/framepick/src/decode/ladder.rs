@@ -188,7 +188,6 @@ impl Ladder {
         let preamble = fast.feeder.inspector().preamble();
         let mut decoder = fast.feeder.decoder;
         if !decoder.has_threads()
-            && !self.stream.container.codec.traits().adapts
             && map.packets.side_data.is_empty()
             && preamble == map.preamble(fast.run.entry)
         {
@@ -287,7 +286,8 @@ impl Ladder {
         if !fault.is_certain && walk.entry > 0 {
             let earlier = self.true_entry(walk.entry - 1, control)?;
             let (container, earlier) = (&self.stream.container, self.stream.map.start(earlier));
-            if !recurs(container, earlier, fault.packet, &mut self.fetcher, control)? {
+            let suspects = self.stream.map.entries[walk.entry].packet..=fault.packet;
+            if !recurs(container, earlier, suspects, &mut self.fetcher, control)? {
                 return Ok(false);
             }
         }

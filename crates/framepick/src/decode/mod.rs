@@ -2,6 +2,7 @@
 
 mod approximate;
 mod drive;
+mod ending;
 mod engine;
 mod ladder;
 mod outcome;

@@ -77,7 +77,7 @@ impl FastRun {
         if is_last && self.feeder.drain()? {
             return Err(doubt(DAMAGE));
         }
-        self.collect(stream)?;
+        self.collect(stream, control)?;
         if is_last && !self.due.is_empty() {
             return Err(doubt(MISMATCH));
         }
@@ -128,7 +128,7 @@ impl FastRun {
         Ok(())
     }
 
-    fn collect(&mut self, stream: &Packets) -> Result<(), Stop> {
+    fn collect(&mut self, stream: &Packets, control: &Control) -> Result<(), Stop> {
         while let Some((packet, picture)) = self.feeder.receive()? {
             if self.leading.binary_search(&packet).is_ok() {
                 continue;
@@ -152,8 +152,8 @@ impl FastRun {
             if self.run.wanted.binary_search(&frame).is_ok() {
                 self.ready.push_back(Shown {
                     frame,
+                    damaged: stream.is_unsettled(frame, &picture, control)?,
                     picture,
-                    damaged: stream.map.is_unsettled(frame),
                     ticks: None,
                 });
             }

@@ -112,12 +112,17 @@ impl Walk {
                 }
             }
             self.expected += 1;
-            let shown = self.held.remove(&expected).map(|picture| Shown {
-                frame: expected,
-                picture,
-                damaged: self.is_spoiled(stream, expected) || stream.map.is_unsettled(expected),
-                ticks: None,
-            });
+            let picture = self.held.remove(&expected);
+            let show = |picture| -> Result<Shown> {
+                Ok(Shown {
+                    frame: expected,
+                    damaged: self.is_spoiled(stream, expected)
+                        || stream.is_unsettled(expected, &picture, control)?,
+                    picture,
+                    ticks: None,
+                })
+            };
+            let shown = picture.map(show).transpose()?;
             match shown {
                 _ if expected == frame => return Ok(shown),
                 Some(shown) if !self.goes_by_tags() => passing(shown),

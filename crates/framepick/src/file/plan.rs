@@ -69,7 +69,18 @@ impl File {
             for run in &planned {
                 let verdicts = forecast(stream, run, &mut fetcher, control)?;
                 loads.push(stream.load(run, is_pruned_first.then_some(&verdicts)));
-                runs.push(report(stream, run, &verdicts));
+                let mut reported = report(stream, run, &verdicts);
+                if let Some(&frame) = run.wanted.iter().find(|&&frame| stream.awaits_test(frame)) {
+                    let again = &runs_for(&stream.map, &[frame])[0];
+                    let again = report(
+                        stream,
+                        again,
+                        &forecast(stream, again, &mut fetcher, control)?,
+                    );
+                    reported.pictures += again.pictures;
+                    reported.bytes += again.bytes;
+                }
+                runs.push(reported);
             }
             for phase in stream.schedule(&loads, threads) {
                 for (&run, &threads) in phase.runs.iter().zip(&phase.lanes) {

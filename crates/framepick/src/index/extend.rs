@@ -136,6 +136,7 @@ fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
         config_in_band: map.config_in_band,
         is_listed: map.is_listed,
         has_read_headers: map.has_read_headers,
+        ends_whole: new.ends_whole,
         ..Map::new(kind, new.packets.clone())
     };
     let (ticks, shift) = (&old.timeline.ticks[..kept], old.timeline.ticks[kept]);

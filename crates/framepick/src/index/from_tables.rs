@@ -155,6 +155,7 @@ pub(super) fn from_rows(
         config_in_band: false,
         known_groups: 0,
         first_unsettled: None,
+        ends_whole: false,
     };
     let mut showings = Vec::with_capacity(survey.seen.len());
     if !(0..survey.starts.len()).all(|group| arrange(&survey, group, &mut showings)) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use framepick_bitstream::{Entry, Shows};
 
-use super::survey::{Showing, Survey};
+use super::survey::{Seen, Showing, Survey};
 use crate::container::PacketNo;
 
 /// How far from its neighbour in storage a frame can be shown.
@@ -55,6 +55,8 @@ pub(super) fn insert_lost(
     for packet in first.until(last.next()) {
         let seen = &survey.seen[packet.at()];
         let is_broken = faulty.contains(&packet);
+        // A packet that fails can take along the earlier picture that was due to come out with it.
+        let before_damage = || (1..=REACH as u32).any(|n| faulty.contains(&PacketNo(packet.0 + n)));
         if let Some(place) = place_of[packet.at()] {
             let is_entry = survey
                 .starts
@@ -63,7 +65,8 @@ pub(super) fn insert_lost(
             after_damage = is_broken || (after_damage && !is_entry);
             by_storage = place + 1;
         } else if (seen.shows == Shows::Unknown || (seen.shows == Shows::Frame && !has_cuts))
-            && (is_broken || ((after_damage || is_listed) && seen.shows == Shows::Frame))
+            && (is_broken
+                || (after_damage || is_listed || before_damage()) && seen.shows == Shows::Frame)
             && !(packet.at() < first.at() + 2 * REACH && survey.leads(packet, first))
         {
             after_damage = true;
@@ -86,22 +89,26 @@ pub(super) fn insert_lost(
     *showings = merged;
 }
 
-/// The showing that a lost frame goes before: by its time if that fits nearby, else by storage.
+/// The showing that a lost frame goes before: by its time or its headers' order, if that fits
+/// nearby, and else by storage.
 fn place_for(survey: &Survey, showings: &[Showing], packet: PacketNo, by_storage: usize) -> usize {
-    let time_at = |place: usize| survey.seen[showings[place].packet.at()].time.presentation();
-    let by_time = survey.seen[packet.at()]
-        .time
-        .presentation()
-        .and_then(|time| {
-            let fits = |&place: &usize| {
-                time_at(place - 1).is_some_and(|before| before <= time)
-                    && (place == showings.len() || time_at(place).is_some_and(|after| time < after))
-            };
-            let nearby =
-                by_storage.saturating_sub(REACH).max(1)..=(by_storage + REACH).min(showings.len());
-            nearby
-                .filter(fits)
-                .min_by_key(|place| place.abs_diff(by_storage))
-        });
+    let own = &survey.seen[packet.at()];
+    let goes_by_order = own.time.presentation().is_none() && own.shows == Shows::Frame;
+    let time_of = |seen: &Seen| match goes_by_order {
+        true => Some(seen.order),
+        false => seen.time.presentation(),
+    };
+    let time_at = |place: usize| time_of(&survey.seen[showings[place].packet.at()]);
+    let by_time = time_of(own).and_then(|time| {
+        let fits = |&place: &usize| {
+            time_at(place - 1).is_some_and(|before| before <= time)
+                && (place == showings.len() || time_at(place).is_some_and(|after| time < after))
+        };
+        let nearby =
+            by_storage.saturating_sub(REACH).max(1)..=(by_storage + REACH).min(showings.len());
+        nearby
+            .filter(fits)
+            .min_by_key(|place| place.abs_diff(by_storage))
+    });
     by_time.unwrap_or(by_storage)
 }

@@ -43,6 +43,8 @@ pub(crate) struct Map {
     pub has_read_headers: bool,
     /// How many of the last frames could change if the file were to grow.
     pub unsettled: u32,
+    /// A refresh has left out any packet that was written only in part. It is not saved.
+    pub ends_whole: bool,
     /// Filled by [`Self::checked`].
     pub(super) inverse: Inverse,
 }
@@ -75,6 +77,7 @@ impl Map {
             is_listed: kind == IndexKind::Tables,
             has_read_headers: false,
             unsettled: 0,
+            ends_whole: false,
             inverse: Inverse::default(),
         }
     }

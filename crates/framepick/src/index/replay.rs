@@ -91,7 +91,7 @@ impl Replay {
                 && !recurs(
                     container,
                     survey.start(groups.start - 1),
-                    start,
+                    start..=start,
                     fetcher,
                     control,
                 )?

@@ -219,6 +219,7 @@ impl<'a> Scan<'a> {
             starts: self.starts,
             preambles: self.preambles.into_list(),
             first_unsettled: None,
+            ends_whole: false,
             description: self.description,
             last_duration: self.last_shown.1,
             config_in_band: false,

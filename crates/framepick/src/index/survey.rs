@@ -41,6 +41,8 @@ pub(super) struct Survey {
     pub known_groups: usize,
     /// From this packet on, frames could change if the file were to grow.
     pub first_unsettled: Option<PacketNo>,
+    /// Any packet that was written only in part has been left out.
+    pub ends_whole: bool,
 }
 
 /// A frame's place in the order of display. Frames that an edit list hides have one too.
@@ -127,12 +129,12 @@ impl Survey {
         };
         let stamps: Vec<_> = frames.iter().map(stamp).collect();
         drop(self.seen);
-        let ends_whole = showings.last().map(|last| last.packet) == frames.last().copied();
+        let ends_shown = showings.last().map(|last| last.packet) == frames.last().copied();
         let clock = Clock {
             format: container.format,
             time_base: container.stream.time_base,
             frame_rate: description.frame_rate.or(container.stream.frame_rate),
-            last_duration: self.last_duration.filter(|_| ends_whole),
+            last_duration: self.last_duration.filter(|_| ends_shown),
         };
         let (timeline, repairs) = Timeline::new(&stamps, clock);
         let settled = (self.first_unsettled)
@@ -144,6 +146,7 @@ impl Survey {
             entries,
             preambles: self.preambles,
             starts_cleanly,
+            ends_whole: self.ends_whole,
             config_in_band: self.config_in_band,
             ..Map::new(kind, self.packets)
         };

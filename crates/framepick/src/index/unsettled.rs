@@ -5,22 +5,17 @@
 
 use std::sync::Arc;
 
-use framepick_bitstream::{Codec, Gaps, Shows};
-use framepick_ffmpeg::Plane;
+use framepick_bitstream::{Codec, Shows};
 
 use super::survey::Survey;
-use crate::codec::{DecoderMode, Feeder};
-use crate::container::{Access, Container, Ending, Fetcher, PacketNo, is_raw_stream};
+use crate::codec::LastPacket;
+use crate::container::{Access, Container, Ending, Fetcher, PacketNo};
 use crate::control::Control;
 use crate::error::Result;
 use crate::fallback::Fallback;
 
-/// Holds no start code and no marker.
-const FILLER: [u8; 64] = [0x5a; 64];
 const START_OF_SCAN: u8 = 0xda;
 const END_OF_IMAGE: u8 = 0xd9;
-/// A writer that does not write whole packets writes whole blocks, of this size or a multiple.
-const BLOCK_BYTES: u64 = 4096;
 /// No frame waits for more packets than this. Where one seems to, its headers mean nothing.
 const LONGEST_WAIT: usize = 34;
 
@@ -41,11 +36,7 @@ pub(super) fn find_at_opening(
                 != Some(&[0xff, END_OF_IMAGE])
         }
         (_, "mpegts") => ends_torn(container, survey, control)?,
-        (_, format) => {
-            is_raw_stream(format)
-                && container.bytes.len().is_multiple_of(BLOCK_BYTES)
-                && ends_torn(container, survey, control)?
-        }
+        _ => false,
     };
     note_first_unsettled(survey, is_torn);
     Ok(())
@@ -99,6 +90,7 @@ pub(super) fn hold_back(
         let is_torn = ends_torn(container, survey, control)?;
         note_first_unsettled(survey, is_torn);
     }
+    survey.ends_whole = true;
     let first = survey.start_of(survey.known_groups).at();
     let end = survey
         .first_unsettled
@@ -137,40 +129,19 @@ fn ends_torn(container: &Arc<Container>, survey: &Survey, control: &Control) -> 
     {
         return Ok(false);
     }
-    // Elsewhere a packet ends where the next begins, so only its decoder can tell. Some read past
-    // the end without a word, but their picture then depends on what they find there.
+    // Elsewhere a packet ends where the next begins, so only its decoder can tell.
     control.note_fallback(Fallback::DecodedToIndex("the last packet may be torn"));
-    let picture = last_picture(container, survey, &[], control)?;
-    let is_silent =
-        container.codec.traits().gaps != Gaps::Reported || container.codec == Codec::H264;
-    Ok(picture.is_none()
-        || is_silent && picture != last_picture(container, survey, &FILLER, control)?)
-}
-
-/// The picture of the last packet, with `filler` after it. `None` if that is damaged as it stands.
-fn last_picture(
-    container: &Arc<Container>,
-    survey: &Survey,
-    filler: &[u8],
-    control: &Control,
-) -> Result<Option<Vec<Plane>>> {
-    let (end, mut group) = (survey.packets.end(), survey.starts.len() - 1);
-    let last = PacketNo(end.0 - 1);
-    group -= usize::from(group > survey.known_groups && survey.leads(last, survey.start_of(group)));
-    let mut fetcher = Fetcher::new(container, &survey.packets);
-    let mut feeder = Feeder::new(container, survey.start(group), DecoderMode::Tolerant)?;
-    for packet in survey.start_of(group).until(last) {
-        feeder.send(&fetcher.input(packet, end, control)?, None, control)?;
-        while feeder.receive()?.is_some() {}
+    let mut group = survey.starts.len() - 1;
+    let leads = survey.leads(PacketNo::new(at), survey.start_of(group));
+    group -= usize::from(group > survey.known_groups && leads);
+    let start = survey.start(group);
+    let last = LastPacket {
+        container,
+        list,
+        start,
+    };
+    match last.picture(control)? {
+        Some(picture) if container.codec.traits().overreads => last.is_overread(&picture, control),
+        picture => Ok(picture.is_none()),
     }
-    let mut input = fetcher.input(last, end, control)?;
-    input.data.to_mut().extend_from_slice(filler);
-    let is_faulty = feeder.send(&input, None, control)?.is_faulty | feeder.drain()?;
-    let own = PacketNo(last.0 - u32::from(survey.packets.records[last.at()].second_field));
-    while let Some((packet, picture)) = feeder.receive()? {
-        if packet == own && !(is_faulty && filler.is_empty()) {
-            return Ok(Some(picture.copy_planes()?));
-        }
-    }
-    Ok(None)
 }
