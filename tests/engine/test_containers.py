@@ -9,7 +9,7 @@ import corpus
 import framepick
 from corpus import oracle
 from corpus.builders import FRAMES, H264, MPEG2, source
-from corpus.patches import boxes, edit_box
+from corpus.patches import box, boxes, edit_box
 
 from .checks import assert_sparse_equals_serial, ignore_damage_warnings
 
@@ -55,6 +55,14 @@ def test_a_hole_that_begins_in_a_fragments_header_costs_only_that_fragment(fill)
         video = framepick.open(data[:at] + fill + data[at + 512 :], on_damage="nearest")
         numbers = {oracle.bar_number(frame) for frame in video[:]}
         assert numbers >= {*range(20), *range(40, 100)}, f"{at - start} bytes into the header"
+
+
+def test_fragments_that_each_claim_the_rest_of_the_file_are_refused():
+    data = corpus.encode("fragments.mp4", HOLED["fragments.mp4"]).read_bytes()
+    run = box(b"trun", struct.pack(">III", 0x200, 1, 1 << 28))
+    fragment = box(b"moof", box(b"traf", run))
+    with pytest.raises(framepick.FormatError, match="fragments overlap"):
+        framepick.open(data[: data.index(b"moof") - 4] + fragment * 100_000)
 
 
 def test_a_vast_size_is_damage_and_no_lack_of_memory():

@@ -7,6 +7,7 @@ use super::claims::{self, Claims};
 use super::fragments::Lookahead;
 use super::moof;
 use super::movie::{Extent, Movie, Place};
+use super::nested::damaged;
 use crate::container::block::Block;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
@@ -20,6 +21,8 @@ const LARGEST_TABLES: u64 = 1 << 30;
 /// Of the boxes that list no samples, larger ones are not kept.
 const LARGEST_EXTRA: u64 = 64 << 10;
 const SEARCH_STEP: u64 = 64 << 10;
+/// How many times over damaged fragments may have the file read.
+const MOST_PASSES: u64 = 8;
 /// Any other kind between fragments is taken for damage.
 const AMONG_FRAGMENTS: [&Kind; 15] = [
     b"moof", b"mdat", b"styp", b"sidx", b"ssix", b"emsg", b"prft", b"mfra", b"free", b"skip",
@@ -47,6 +50,7 @@ impl Movie {
                 ..Self::default()
             },
             claims: Claims::new(bytes.len()),
+            read_in_vain: 0,
         };
         let (mut start, mut lookahead) = (0, None);
         while walk.movie.end - start >= 8 {
@@ -83,6 +87,8 @@ struct Walk<'a> {
     control: &'a Control,
     movie: Movie,
     claims: Claims,
+    /// The bytes looked at for damaged fragments, which later ones may look at again.
+    read_in_vain: u64,
 }
 
 impl Walk<'_> {
@@ -111,13 +117,19 @@ impl Walk<'_> {
 
     fn pass_fragment(&mut self, header: &Header, whole: Range<u64>) -> Result<Option<u64>> {
         let (start, room) = (whole.start, self.movie.end - whole.end);
-        let listed = match header.is_cut || header.len > LARGEST_TABLES {
-            true => None,
-            false => moof::listed_bytes(&self.hold(whole.clone())?[header.header_len as usize..]),
+        let is_read = !header.is_cut && header.len <= LARGEST_TABLES;
+        let listed = match is_read {
+            true => moof::listed_bytes(&self.hold(whole.clone())?[header.header_len as usize..]),
+            false => None,
         };
         // Only the last fragment can lack media because it has not been written yet.
         if listed.is_none_or(|listed| listed > room) {
-            if let Some(next) = self.find_fragment(start + 8)? {
+            let next = self.find_fragment(start + 8)?;
+            self.read_in_vain += u64::from(is_read) * header.len + next.map_or(room, |_| 0);
+            if self.read_in_vain / MOST_PASSES > self.bytes.len() {
+                return Err(damaged("its fragments overlap"));
+            }
+            if let Some(next) = next {
                 return self.bridge(start, next).map(Some);
             }
             if listed.is_none() {
