@@ -63,10 +63,15 @@ def test_rows_are_what_sample_gives(corpus, talk, options):
     assert_rows_are(rows, paths, **options)
 
 
-def test_one_long_video_is_read_on_both_nodes(talk):
+def test_one_long_video_is_read_on_both_nodes(talk, tmp_path):
     def note_node(batch):
         node = ray.get_runtime_context().get_node_id()
-        time.sleep(0.5)  # Keeps this CPU busy, so that the other tasks need the others.
+        # Ray runs one task at a time until it is granted its CPUs. So each task keeps its CPU
+        # until the other node has one too.
+        (tmp_path / node).touch()
+        deadline = time.monotonic() + 45
+        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
         return {**batch, "node": [node] * len(batch["path"])}
 
     dataset = read_videos(talk, fps=5, override_num_blocks=4)
