@@ -13,6 +13,7 @@ from pathlib import Path
 from .cache import Build
 
 SIDE = 32
+END_OF_SEQUENCE = b"\0\0\1\x0a"
 GROUP = "IBBPBBPPBP"
 """In storage order, so the first two B pictures lead their entry point."""
 
@@ -56,7 +57,7 @@ def advanced_picture(kind: str, rng: random.Random) -> bytes:
 
 
 def advanced_file(pictures: list[tuple[str, bytes]]) -> bytes:
-    return b"".join(data for _, data in pictures)
+    return b"".join(data for _, data in pictures) + END_OF_SEQUENCE
 
 
 def vc1(profile: str, count: int = 60) -> Build:

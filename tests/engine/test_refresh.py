@@ -23,6 +23,7 @@ GROWING = {
     "h264.ts": H264,
     "hevc.ts": HEVC_OPEN,
     "mpeg2.ts": f"{MPEG2} -bf 2",
+    "stamped_as_stored.ts": f"{HEVC_OPEN} -bsf:v setts=pts=DTS",
     "h264.mkv": H264,
     "live.webm": f"{VP9} -g 20 -live 1 -cluster_time_limit 300",
     "h264.mp4": f"{H264} {FRAGMENTS}",
@@ -37,7 +38,9 @@ GROWING = {
     "raw.mjpeg": MJPEG,
     "raw.y4m": "",
     "raw.ivf": f"{VP9} -g 20",
+    "wmv2.wmv": "-c:v wmv2 -g 20",
 }
+RETIMED = "-c copy -bsf:v setts=ts=N/25/TB"
 
 
 def append(path, data):
@@ -99,6 +102,35 @@ def test_a_raw_stream_that_ends_at_any_byte_flags_its_torn_picture(name):
         batch = (video.frames if cut % 2 else video.serial)(slice(None), format="raw")
         moved = (batch.data != right.data[batch.indices]).any(axis=(1, 2, 3))
         assert not (moved & ~batch.damaged).any(), f"cut at {cut}"
+
+
+@ignore_damage_warnings
+@pytest.mark.parametrize(
+    ("name", "suffix"),
+    [("vc1.vc1", None), ("vc1.vc1", "ts"), ("wmv3.rcv", None), ("wmv3.rcv", "wmv")],
+)
+def test_vc1_flags_or_holds_back_the_frame_that_b_pictures_may_move(name, suffix, tmp_path):
+    whole = corpus.path(name)
+    if suffix:
+        whole = corpus.encode(f"copy.{suffix}", RETIMED, src=f"-i {whole}")
+    data, right = whole.read_bytes(), framepick.open(whole).frames(slice(None), format="raw")
+    assert len(right.data) == 60
+    assert not right.damaged.any()
+    cuts = sorted({int(packet["pos"]) for packet in Probe(whole).packets[25:] if "pos" in packet})
+    assert len(cuts) > 10
+    path = tmp_path / whole.name
+    path.write_bytes(data[: len(data) // 4])
+    followed = framepick.open(path)
+    for cut in cuts:
+        append(path, data[path.stat().st_size : cut])
+        followed.refresh()
+        for video in (followed, framepick.open(path)):
+            batch = video.frames(slice(None), format="raw")
+            assert (batch.data == right.data[batch.indices])[~batch.damaged].all(), cut
+            assert not batch.damaged[:-4].any()
+    append(path, data[cuts[-1] :])
+    followed.refresh()
+    assert_same_frames(followed.frames(slice(None), format="raw"), right)
 
 
 def test_only_the_last_picture_of_a_raw_stream_pays_for_that_and_once(tmp_path):
@@ -168,14 +200,15 @@ def test_a_refresh_reads_little_more_than_what_is_new(suffix, args, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "args"), [("a.mkv", "-cluster_time_limit 200"), ("a.avi", ""), ("a.mp4", FRAGMENTS)]
+    ("name", "args"),
+    [("a.mkv", "-cluster_time_limit 200"), ("a.avi", ""), ("a.mp4", FRAGMENTS), ("a.wmv", "")],
 )
 def test_a_recording_is_followed_until_its_writer_finishes_it(name, args, tmp_path):
     """Writers go back to fill in sizes, which is no overwriting."""
     noisy = source(then="noise=alls=30:allf=t")
     pictures = corpus.encode("noisy.h264", f"{H264_NO_B} -crf 10", src=noisy).read_bytes()
     path = tmp_path / name
-    command = f"ffmpeg -v error -probesize 32 -f h264 -i - -c copy -bsf:v setts=ts=N/25/TB {args}"
+    command = f"ffmpeg -v error -probesize 32 -f h264 -i - {RETIMED} {args}"
     with subprocess.Popen(
         [*command.split(), "-flush_packets", "1", path], stdin=subprocess.PIPE
     ) as writer:

@@ -7,9 +7,13 @@ use crate::reader::{NO_CONFIG, NO_PICTURE, NO_START, Reader, Reason, UNREADABLE}
 use crate::start_code::{START_CODE, Units};
 use crate::{Entry, Facts};
 
+const END_OF_SEQUENCE: u8 = 0x0a;
 const FRAME: u8 = 0x0d;
 const ENTRY_POINT: u8 = 0x0e;
 const SEQUENCE: u8 = 0x0f;
+
+/// FFmpeg's decoder then gives up its last reference.
+const LONE_END: Reason = "a packet holds only the end of a sequence";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -30,6 +34,8 @@ pub(crate) struct Vc1 {
     sequence: Option<Sequence>,
     /// Entry-point headers come in packets, so the extradata's may be out of date.
     has_headers_in_band: bool,
+    /// The last packet ends the sequence.
+    has_ended: bool,
     /// `None` until decoding has started.
     order: Option<Order>,
 }
@@ -63,12 +69,14 @@ impl Vc1 {
         Self {
             sequence,
             has_headers_in_band: false,
+            has_ended: false,
             order: None,
         }
     }
 
     fn read(&mut self, packet: &[u8]) -> Result<Facts, Reason> {
         let mut has_own_header = false;
+        self.has_ended = false;
         let kind = match self.sequence.ok_or(NO_CONFIG)? {
             // It stands for a repeat of the last picture, and FFmpeg refuses it.
             Sequence::Main { .. } if packet.len() == 1 => return Ok(Facts::NOTHING),
@@ -79,10 +87,17 @@ impl Vc1 {
                     match unit {
                         [FRAME, rest @ ..] => picture = Some(rest),
                         [ENTRY_POINT, ..] => has_own_header = true,
+                        [END_OF_SEQUENCE, ..] => self.has_ended = true,
                         _ => {}
                     }
                 }
                 self.has_headers_in_band |= has_own_header;
+                if self.has_ended && picture.is_none() {
+                    return Ok(Facts {
+                        irregular: Some(LONE_END),
+                        ..Facts::NOTHING
+                    });
+                }
                 advanced_kind(Bits::escaped(picture.ok_or(NO_PICTURE)?), is_interlaced)
             }
         };
@@ -136,6 +151,11 @@ impl Reader for Vc1 {
 
     fn restart(&mut self) {
         self.order = None;
+    }
+
+    /// No header counts the B pictures, so another can always follow.
+    fn awaits_earlier_frames(&self) -> bool {
+        !self.has_ended
     }
 
     fn may_reorder(&self) -> bool {

@@ -11,6 +11,8 @@ const SEGMENT_ID: [u8; 4] = [0x18, 0x53, 0x80, 0x67];
 const SPARE_BYTES: u64 = 32;
 /// No intact sample starts with this many equal bytes, unless its picture is stored as it is.
 pub(crate) const BLANK_BYTES: u32 = 64;
+/// The size of ASF's data object with no packet in it, which writers state until they finish.
+const EMPTY_ASF_DATA: u64 = 50;
 const TRANSPORT_PACKET: usize = 188;
 /// The end of a transport stream that is searched for its last picture's last piece.
 const TAIL_BYTES: u64 = 16 << 10;
@@ -49,6 +51,8 @@ impl Container {
                 None => None,
             },
             "avi" => self.riff_end(control)?,
+            "asf" => self.asf_end(control)?,
+            "vc1test" => self.rcv_end(control)?,
             _ => None,
         };
         Ok(match stated {
@@ -103,6 +107,36 @@ impl Container {
             }
         }
         Ok(Some(end))
+    }
+
+    /// Where the data object ends, which follows the header. Both have their size after a GUID.
+    fn asf_end(&self, control: &Control) -> Result<Option<u64>> {
+        let Some(start) = self.number_at::<8>(16, control)? else {
+            return Ok(None);
+        };
+        let size = self.number_at::<8>(start.saturating_add(16), control)?;
+        let size = size.filter(|&size| size > EMPTY_ASF_DATA);
+        Ok(size.and_then(|size| start.checked_add(size)))
+    }
+
+    /// An RCV file counts its pictures, and each of them has its size in a header of 8 bytes.
+    fn rcv_end(&self, control: &Control) -> Result<Option<u64>> {
+        let count = self.number_at::<3>(0, control)?.unwrap_or(0);
+        let mut end = 32 + self.number_at::<4>(4, control)?.unwrap_or(0);
+        for _ in 0..count {
+            let Some(size) = self.number_at::<3>(end, control)? else {
+                return Ok(None);
+            };
+            end += 8 + size;
+        }
+        Ok((count > 0).then_some(end))
+    }
+
+    /// A little-endian number of `N` bytes. `None` past the end of the file.
+    fn number_at<const N: u64>(&self, offset: u64, control: &Control) -> Result<Option<u64>> {
+        let bytes = self.read_up_to(offset, N, control)?;
+        let number = (bytes.iter().rev()).fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+        Ok((bytes.len() as u64 == N).then_some(number))
     }
 
     pub(crate) fn read_up_to(&self, offset: u64, len: u64, control: &Control) -> Result<Vec<u8>> {

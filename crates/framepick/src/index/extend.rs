@@ -139,8 +139,11 @@ fn splice(old: &Table, map: &Map, entry: usize, tail: &Table) -> Option<Table> {
         ends_whole: new.ends_whole,
         ..Map::new(kind, new.packets.clone())
     };
-    let (ticks, shift) = (&old.timeline.ticks[..kept], old.timeline.ticks[kept]);
-    let added = tail.timeline.ticks.iter().map(|tick| shift + tick);
+    // Times in storage order leave a gap after the tail's first frame, for its leading pictures.
+    let common = usize::from(tail.len() > 1);
+    let (ticks, later) = old.timeline.ticks.split_at(kept + common);
+    let shift = later[0] - tail.timeline.ticks[common];
+    let added = (tail.timeline.ticks[common..].iter()).map(|tick| shift + tick);
     let table = Table {
         stream: old.stream,
         description: old.description.clone(),

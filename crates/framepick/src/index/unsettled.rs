@@ -38,7 +38,7 @@ pub(super) fn find_at_opening(
         (_, "mpegts") => ends_torn(container, survey, control)?,
         _ => false,
     };
-    note_first_unsettled(survey, is_torn);
+    note_first_unsettled(container.codec, survey, is_torn);
     Ok(())
 }
 
@@ -67,14 +67,21 @@ pub(super) fn find_in_last_group(
         let facts = inspector.inspect(fetcher.get(packet, end, control)?);
         survey.seen[packet.at()].awaits_more = facts.awaits_earlier_frames;
     }
-    note_first_unsettled(survey, false);
+    note_first_unsettled(container.codec, survey, false);
     Ok(())
 }
 
-fn note_first_unsettled(survey: &mut Survey, is_torn: bool) {
+fn note_first_unsettled(codec: Codec, survey: &mut Survey, is_torn: bool) {
     let whole = survey.seen.len() - usize::from(is_torn);
     let latest = survey.seen[..whole].iter().rev();
-    let waiting = latest.take_while(|seen| seen.awaits_more).count();
+    let waiting = latest.take_while(|seen| seen.awaits_more);
+    let waiting = match codec {
+        // Every packet awaits more, but only the last reference can still move.
+        Codec::Vc1 | Codec::Wmv3 => (waiting.take(LONGEST_WAIT).zip(1..))
+            .max_by_key(|(seen, _)| seen.order)
+            .map_or(0, |(_, count)| count),
+        _ => waiting.count(),
+    };
     let settled = whole - if waiting > LONGEST_WAIT { 0 } else { waiting };
     survey.first_unsettled = (settled < survey.seen.len()).then(|| PacketNo::new(settled));
 }
@@ -88,7 +95,7 @@ pub(super) fn hold_back(
 ) -> Result<bool> {
     if ending != Ending::Finished {
         let is_torn = ends_torn(container, survey, control)?;
-        note_first_unsettled(survey, is_torn);
+        note_first_unsettled(container.codec, survey, is_torn);
     }
     survey.ends_whole = true;
     let first = survey.start_of(survey.known_groups).at();
