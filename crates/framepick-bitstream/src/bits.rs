@@ -48,6 +48,7 @@ impl<'a> Bits<'a> {
     }
 
     /// An unsigned field of at most 32 bits.
+    #[inline]
     pub fn read(&mut self, count: u32) -> Option<u32> {
         require(count <= 32)?;
         while self.held < count {
@@ -61,6 +62,7 @@ impl<'a> Bits<'a> {
         self.read(8).map(|value| value as u8)
     }
 
+    #[inline]
     pub fn flag(&mut self) -> Option<bool> {
         self.read(1).map(|bit| bit == 1)
     }

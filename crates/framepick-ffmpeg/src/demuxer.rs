@@ -211,7 +211,7 @@ impl<I: Input> Demuxer<I> {
         self.rows(number).iter().map(|entry| TableEntry {
             position: entry.pos,
             time: entry.timestamp,
-            size: entry.size().max(0) as u32,
+            size: size_in(entry),
             claims_key: entry.flags() & sys::AVINDEX_KEYFRAME != 0,
             is_hidden: entry.flags() & sys::AVINDEX_DISCARD_FRAME != 0,
         })
@@ -248,7 +248,7 @@ impl<I: Input> Demuxer<I> {
         }
         let mut rows = (0..self.raw_streams().len()).flat_map(|number| self.rows(number));
         // The field has 30 bits, one of them the sign.
-        rows.any(|row| row.size() as u32 >= 1 << 29 && row.pos as u64 == position)
+        rows.any(|row| size_in(row) >= 1 << 29 && row.pos as u64 == position)
     }
 
     /// The packet that [`advance`](Self::advance) read last, and the input.
@@ -293,6 +293,18 @@ unsafe extern "C" fn refuse_to_open(
     _: *mut *mut sys::AVDictionary,
 ) -> c_int {
     sys::AVERROR_PROTOCOL_NOT_FOUND
+}
+
+/// The field of 30 bits beside the two flags. bindgen's accessor would gather it bit by bit.
+fn size_in(row: &sys::AVIndexEntry) -> u32 {
+    // SAFETY: the bit fields are stored as four plain bytes.
+    let word: u32 = unsafe { std::mem::transmute(row._bitfield_1) };
+    let size = match cfg!(target_endian = "little") {
+        true => word >> 2,
+        false => word << 2 >> 2,
+    };
+    debug_assert_eq!(size, row.size() as u32 & u32::MAX >> 2);
+    size
 }
 
 #[cfg(test)]

@@ -13,6 +13,8 @@ pub(super) const SEARCH_BYTES: u64 = 32 << 20;
 const LATE_CODEC_FORMATS: [&str; 1] = ["mpegts"];
 /// Formats whose demuxer fails in a long stretch of damage, and finds its way on when asked again.
 const RESUMING_FORMATS: [&str; 3] = ["mpegts", "ogg", "dhav"];
+/// A check reads the clock, which is dear beside a small packet. Each read of the source checks too.
+const PACKETS_PER_CHECK: u32 = 16;
 
 pub(crate) struct Demux {
     pub demuxer: Demuxer<Reader>,
@@ -20,6 +22,7 @@ pub(crate) struct Demux {
     number: usize,
     /// The search for the stream has already read its first packet.
     pending: bool,
+    attempts: u32,
 }
 
 impl Demux {
@@ -42,6 +45,7 @@ impl Demux {
             failure,
             number: 0,
             pending: false,
+            attempts: 0,
         };
         if demux.demuxer.lacks_header() || LATE_CODEC_FORMATS.contains(&demux.demuxer.format()) {
             demux.search(&choose)?;
@@ -84,7 +88,10 @@ impl Demux {
     pub(crate) fn advance(&mut self) -> Result<Option<usize>> {
         let mut failed_at = None;
         loop {
-            self.demuxer.input().control.check()?;
+            if self.attempts == 0 {
+                self.demuxer.input().control.check()?;
+            }
+            self.attempts = (self.attempts + 1) % PACKETS_PER_CHECK;
             let advanced = self.demuxer.advance();
             self.failure.check()?;
             match advanced {

@@ -19,6 +19,9 @@ use crate::error::Result;
 use crate::fallback::Fallback;
 use crate::request::Limits;
 
+/// Progress is offered once in this many bytes, since each offer reads the clock.
+const REPORT_BYTES: u64 = 32 << 10;
+
 pub(super) fn scan(container: &Container, demux: &mut Demux, control: &Control) -> Result<Survey> {
     Scan::new(container).run(demux, control)
 }
@@ -95,7 +98,7 @@ impl<'a> Scan<'a> {
     }
 
     fn run(mut self, demux: &mut Demux, control: &Control) -> Result<Survey> {
-        let (total, mut scanned) = (self.container.bytes.len(), 0);
+        let (total, mut scanned, mut next_report) = (self.container.bytes.len(), 0, 0);
         while let Some((packet, reader)) = demux.next()? {
             scanned += packet.data().len() as u64;
             Limits::check_scanned_bytes(scanned, total)?;
@@ -111,7 +114,10 @@ impl<'a> Scan<'a> {
             };
             self.locator.locate(packet, position, reader)?;
             self.add(packet, position, control)?;
-            if let Some(position) = position.filter(|&position| position < total) {
+            if let Some(position) =
+                position.filter(|position| (next_report..total).contains(position))
+            {
+                next_report = position + REPORT_BYTES;
                 control.progress(Stage::Scanning, position, total);
             }
         }
