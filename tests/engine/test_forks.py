@@ -1,9 +1,11 @@
-"""A child never inherits a lock that another thread held inside FFmpeg or the C library."""
+"""A child never inherits a lock that another thread held inside FFmpeg, PyO3 or the C library."""
 
 import io
 import os
 import signal
 import struct
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -79,6 +81,65 @@ def test_a_child_reads_whatever_other_threads_were_reading(make):
     with meanwhile(lambda: framepick.open(long)):
         for _ in range(40):
             assert in_child(lambda: framepick.open(short)[0]) == 0
+
+
+FIRST_CALL = """
+import os, signal, sys, threading, time
+import framepick
+
+path = sys.argv[1]
+video = framepick.open(path) if sys.argv[3] == "open" else None
+call, children = compile(sys.argv[2], "call", "exec"), []
+
+def work():
+    try:
+        exec(call)
+    except framepick.Error:
+        pass
+
+# This thread then gets the GIL, and forks, nearly whenever the other lets go of it.
+sys.setswitchinterval(1e-6)
+thread = threading.Thread(target=work)
+thread.start()
+while thread.is_alive() and len(children) < 60:
+    children.append(os.fork())
+    if not children[-1]:
+        signal.alarm(20)
+        work()
+        os._exit(0)
+    time.sleep(0)
+print(*(os.waitpid(child, 0)[1] for child in children))
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "framepick.open(path)",
+        "framepick.open(b'no video')",
+        "video.frames([0], dtype='float32')",
+        "video.timestamps",
+        "video.plan([0])._repr_svg_()",
+    ],
+)
+def test_a_child_repeats_the_first_call_that_another_thread_was_in(call, tmp_path):
+    path = tmp_path / "short.mp4"
+    path.write_bytes(with_many_dates()[1])
+    command = [sys.executable, "-c", FIRST_CALL, path, call, "open" * call.startswith("video")]
+    for _ in range(3):
+        assert set(subprocess.check_output(command, text=True).split()) <= {"0"}
+
+
+def test_a_child_reads_while_other_threads_let_go_of_python_objects():
+    """Each closed reader drops its source and its callback without the GIL."""
+    short = with_many_dates()[1]
+
+    def read():
+        framepick.open(short, progress=lambda *_: None).close()
+
+    with meanwhile(read):
+        for _ in range(200):
+            assert in_child(read) == 0
 
 
 def test_a_fork_does_not_wait_for_a_source_that_waits():

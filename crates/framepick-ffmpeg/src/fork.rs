@@ -25,13 +25,13 @@ thread_local! {
 
 /// Puts this thread back as it was when dropped.
 #[must_use]
-pub(crate) struct ForkGuard {
+pub struct ForkGuard {
     was_inside: bool,
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
-/// For a call into FFmpeg that may take a lock. Guards may nest.
-pub(crate) fn delay() -> ForkGuard {
+/// For a call into FFmpeg, or another library, that may take a lock. Guards may nest.
+pub fn delay() -> ForkGuard {
     static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
     // Threads that race here register the handlers twice, which does no harm.
     if !IS_REGISTERED.load(SeqCst) {

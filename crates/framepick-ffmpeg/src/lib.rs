@@ -29,6 +29,7 @@ pub use error::Error;
 pub use ffi::version;
 use ffi::{fraction, slice_or_empty, static_name};
 use ffmpeg_sys_the_third as sys;
+pub use fork::{ForkGuard, delay as delay_fork};
 pub use format::InputFormat;
 pub use input::Input;
 pub use log::demuxer_errors;

@@ -14,7 +14,9 @@ use crate::cache::FrameCache;
 use crate::call::Observer;
 use crate::errors::OrRaise;
 use crate::exit;
+use crate::gil::Lent;
 use crate::index::Index;
+use crate::lazy::from_attributes;
 use crate::output::{Rectangle, crop};
 use crate::source::Source;
 
@@ -24,6 +26,7 @@ fn parse<T: FromStr<Err = framepick::Error>>(py: Python<'_>, text: &str) -> PyRe
 
 /// Asks a Python function for the source of each number, from any thread.
 pub fn sources_from(source_of: Py<PyAny>) -> impl Fn(usize) -> std::io::Result<framepick::Source> {
+    let source_of = Lent::new(source_of);
     move |number| {
         exit::enter_for_io(|py| {
             let source: Py<Source> = source_of.call1(py, (number,))?.extract(py)?;
@@ -43,13 +46,14 @@ pub fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     .into_py_dict(py)
 }
 
-#[derive(FromPyObject)]
-struct Limits {
-    max_pixels: u64,
-    max_frames: u64,
-    max_output_bytes: u64,
-    max_spool_bytes: u64,
-    timeout: Option<f64>,
+from_attributes! {
+    struct Limits {
+        max_pixels: u64,
+        max_frames: u64,
+        max_output_bytes: u64,
+        max_spool_bytes: u64,
+        timeout: Option<f64>,
+    }
 }
 
 impl From<Limits> for framepick::Limits {
@@ -77,27 +81,28 @@ impl Watch {
     pub fn split(self, usual: &Observer) -> (Option<Duration>, Option<Arc<Observer>>) {
         let observer = self.1.map(|is_cancelled| Observer {
             progress: usual.progress.clone(),
-            is_cancelled: Some(Arc::new(is_cancelled)),
+            is_cancelled: Some(Arc::new(Lent::new(is_cancelled))),
         });
         (time_limit(self.0), observer.map(Arc::new))
     }
 }
 
-/// Python's `_options._Checked`.
-#[derive(FromPyObject)]
-pub struct Checked {
-    stream: Option<usize>,
-    threads: Option<usize>,
-    seek: String,
-    frame_rate: Option<f64>,
-    on_damage: String,
-    geometry: String,
-    limits: Limits,
-    cache_bytes: Option<usize>,
-    frame_cache: Option<Py<FrameCache>>,
-    index: Option<Py<Index>>,
-    index_path: Option<PathBuf>,
-    progress: Option<Py<PyAny>>,
+from_attributes! {
+    /// Python's `_options._Checked`.
+    pub struct Checked {
+        stream: Option<usize>,
+        threads: Option<usize>,
+        seek: String,
+        frame_rate: Option<f64>,
+        on_damage: String,
+        geometry: String,
+        limits: Limits,
+        cache_bytes: Option<usize>,
+        frame_cache: Option<Py<FrameCache>>,
+        index: Option<Py<Index>>,
+        index_path: Option<PathBuf>,
+        progress: Option<Py<PyAny>>,
+    }
 }
 
 #[pyclass(frozen, module = "framepick._native")]
@@ -126,7 +131,7 @@ impl Options {
             None => Opener::new(options),
         };
         let observer = Observer {
-            progress: given.progress.map(Arc::new),
+            progress: given.progress.map(Lent::new).map(Arc::new),
             is_cancelled: None,
         };
         let loaded = given

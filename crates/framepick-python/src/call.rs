@@ -9,10 +9,11 @@ use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
 use crate::exit;
+use crate::gil::{self, Lent};
 
 thread_local! {
     /// What Python code raised during the call that this thread is in.
-    static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
+    static RAISED: RefCell<Option<Lent<PyErr>>> = const { RefCell::new(None) };
     /// The process in which this thread was found not to be Python's main thread.
     static NOT_MAIN_IN: Cell<Option<Process>> = const { Cell::new(None) };
 }
@@ -22,12 +23,12 @@ pub fn run<T: Send>(
     py: Python<'_>,
     work: impl Send + FnOnce() -> framepick::Result<T>,
 ) -> PyResult<T> {
-    let outcome = py.detach(|| {
+    let outcome = gil::detach(py, || {
         let result = work();
         // Dropping a result may wait for threads, so that too happens here.
         RAISED.take().map_or(Ok(result), Err)
     });
-    outcome?.or_raise(py)
+    outcome.map_err(|error| error.clone_ref(py))?.or_raise(py)
 }
 
 /// Runs Python code from within engine work. An exception ends the call, and is what it raises.
@@ -36,7 +37,9 @@ pub fn back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Option<T> {
         return None;
     }
     let result = exit::enter(code)?;
-    result.map_err(|error| RAISED.set(Some(error))).ok()
+    result
+        .map_err(|error| RAISED.set(Some(Lent::new(error))))
+        .ok()
 }
 
 fn has_raised() -> bool {
@@ -46,8 +49,8 @@ fn has_raised() -> bool {
 /// Relays signals and cancellation to the engine, and its progress to Python.
 #[derive(Clone, Default)]
 pub struct Observer {
-    pub progress: Option<Arc<Py<PyAny>>>,
-    pub is_cancelled: Option<Arc<Py<PyAny>>>,
+    pub progress: Option<Arc<Lent<Py<PyAny>>>>,
+    pub is_cancelled: Option<Arc<Lent<Py<PyAny>>>>,
 }
 
 impl framepick::Observer for Observer {
@@ -62,7 +65,7 @@ impl framepick::Observer for Observer {
                 Ok(())
             });
         }
-        let ask = |is_set: &Arc<Py<PyAny>>| back(|py| is_set.call0(py)?.is_truthy(py));
+        let ask = |is_set: &Arc<Lent<Py<PyAny>>>| back(|py| is_set.call0(py)?.is_truthy(py));
         self.is_cancelled.as_ref().and_then(ask) == Some(true) || has_raised()
     }
 

@@ -1,12 +1,11 @@
 //! Pictures for notebooks.
 
-use std::ops::Range;
-
 use framepick_draw::Sheet;
 use numpy::{PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::errors;
+use crate::lazy::from_attributes;
 
 /// RGB pixels, the frame's number, its time and whether it is damaged.
 type Tile<'py> = (PyReadonlyArray3<'py, u8>, usize, f64, bool);
@@ -25,39 +24,43 @@ pub fn contact_sheet(py: Python<'_>, title: &str, tiles: Vec<Tile<'_>>) -> PyRes
     py.detach(|| sheet.png()).map_err(raise)
 }
 
-#[derive(FromPyObject)]
-pub struct Plan {
-    num_frames: usize,
-    wanted: Vec<usize>,
-    keyframes: Vec<usize>,
-    runs: Vec<Run>,
-    pictures: u64,
-    bytes: u64,
-    serial_pictures: u64,
-    fallbacks: Vec<String>,
+from_attributes! {
+    pub struct Plan {
+        num_frames: usize,
+        wanted: Vec<usize>,
+        keyframes: Vec<usize>,
+        runs: Vec<Run>,
+        pictures: u64,
+        bytes: u64,
+        serial_pictures: u64,
+        fallbacks: Vec<String>,
+    }
 }
 
-#[derive(FromPyObject)]
-struct Run {
-    #[pyo3(from_py_with = range)]
-    packets: Range<usize>,
-    wanted: Vec<usize>,
-    decoded: Vec<usize>,
-    skipped: Vec<usize>,
-    pictures: u64,
-    bytes: u64,
-    threads: usize,
+from_attributes! {
+    struct Run {
+        packets: Range,
+        wanted: Vec<usize>,
+        decoded: Vec<usize>,
+        skipped: Vec<usize>,
+        pictures: u64,
+        bytes: u64,
+        threads: usize,
+    }
 }
 
-fn range(range: &Bound<'_, PyAny>) -> PyResult<Range<usize>> {
-    Ok(range.getattr("start")?.extract()?..range.getattr("stop")?.extract()?)
+from_attributes! {
+    struct Range {
+        start: usize,
+        stop: usize,
+    }
 }
 
 /// Takes Python's `Plan`, which is plain data so that it pickles.
 #[pyfunction]
 pub fn plan_svg(title: &str, plan: Plan) -> String {
     let runs = plan.runs.into_iter().map(|run| framepick::Run {
-        packets: run.packets,
+        packets: run.packets.start..run.packets.stop,
         wanted: run.wanted,
         decoded: run.decoded,
         skipped: run.skipped,

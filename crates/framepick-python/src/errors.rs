@@ -9,6 +9,8 @@ use pyo3::exceptions::{
 use pyo3::import_exception;
 use pyo3::prelude::*;
 
+use crate::gil::Lent;
+
 mod own {
     super::import_exception!(framepick._errors, Error);
     super::import_exception!(framepick._errors, FormatError);
@@ -19,6 +21,15 @@ mod own {
 }
 
 const ENOENT: i32 = 2;
+
+pub fn import_types(py: Python<'_>) {
+    py.get_type::<own::Error>();
+    py.get_type::<own::FormatError>();
+    py.get_type::<own::DamagedFrameError>();
+    py.get_type::<own::LimitError>();
+    py.get_type::<own::StaleIndexError>();
+    py.get_type::<own::CancelledError>();
+}
 
 /// Turns the engine's failures into exceptions.
 pub trait OrRaise<T> {
@@ -34,7 +45,7 @@ impl<T> OrRaise<T> for framepick::Result<T> {
 pub fn to_python(py: Python<'_>, error: &Error) -> PyErr {
     let cause = error.io_error();
     let inner = cause.and_then(io::Error::get_ref);
-    if let Some(raised) = inner.and_then(|inner| inner.downcast_ref::<PyErr>()) {
+    if let Some(raised) = inner.and_then(|inner| inner.downcast_ref::<Lent<PyErr>>()) {
         return raised.clone_ref(py);
     }
     let subject = error.subject().map(str::to_owned);

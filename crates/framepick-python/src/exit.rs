@@ -11,6 +11,8 @@ use std::{io, thread};
 use framepick::host::Counter;
 use pyo3::prelude::*;
 
+use crate::gil::{self, Lent};
+
 /// A read that takes longer is stuck, and so unlikely to want the GIL in the moment that is left.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
@@ -24,10 +26,10 @@ thread_local! {
 /// Runs Python code from engine work on any thread, unless the interpreter is exiting.
 pub fn enter<T>(code: impl FnOnce(Python<'_>) -> T) -> Option<T> {
     if IS_EXITING_THREAD.get() {
-        return Python::try_attach(code);
+        return gil::attach(code);
     }
     CALLS.update(|calls| calls + 1);
-    let result = (!CLOSED.load(SeqCst)).then(|| Python::try_attach(code));
+    let result = (!CLOSED.load(SeqCst)).then(|| gil::attach(code));
     CALLS.update(|calls| calls.saturating_sub(1));
     result.flatten()
 }
@@ -36,7 +38,7 @@ pub fn enter<T>(code: impl FnOnce(Python<'_>) -> T) -> Option<T> {
 /// [`crate::errors::to_python`].
 pub fn enter_for_io<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<T> {
     let result = enter(code).ok_or_else(|| io::Error::other("Python is shutting down"))?;
-    result.map_err(io::Error::other)
+    result.map_err(|error| io::Error::other(Lent::new(error)))
 }
 
 /// Python's `atexit` calls this.

@@ -4,6 +4,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
 
+use crate::gil;
+
 /// A slot whose value is dropped without the GIL, since dropping may wait for a thread that is
 /// itself waiting for the GIL to read a Python file.
 ///
@@ -34,7 +36,7 @@ impl<T: Send> Held<T> {
             // An exiting interpreter never hands the GIL to those threads again.
             std::mem::forget(previous);
         } else {
-            py.detach(|| drop(previous));
+            gil::detach(py, || drop(previous));
         }
     }
 

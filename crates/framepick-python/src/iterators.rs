@@ -6,6 +6,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::arguments::{Options, Selection, Watch};
+use crate::gil::Lent;
 use crate::held::Held;
 use crate::output::Output;
 use crate::results::{self, Batch};
@@ -82,6 +83,7 @@ impl SampleMany {
         options: &Options,
         watch: Watch,
     ) -> PyResult<Self> {
+        let take = Lent::new(take);
         let next_source = move |py: Python<'_>| {
             let source: Option<Py<Source>> = take.call0(py)?.extract(py)?;
             source.map(|source| source.get().take(py)).transpose()

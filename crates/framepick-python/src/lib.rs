@@ -9,9 +9,11 @@ mod drawing;
 mod errors;
 mod exit;
 mod fill;
+mod gil;
 mod held;
 mod index;
 mod iterators;
+mod lazy;
 mod loader;
 mod output;
 mod results;
@@ -55,6 +57,7 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 // `Held` relies on the GIL.
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    lazy::fill_cells(module.py())?;
     let atexit = module.py().import("atexit")?;
     atexit.call_method1("register", (wrap_pyfunction!(exit::close, module)?,))?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;

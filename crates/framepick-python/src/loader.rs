@@ -12,25 +12,28 @@ use pyo3::prelude::*;
 use crate::arguments::{Options, Selection, sources_from};
 use crate::errors::{self, OrRaise};
 use crate::exit;
+use crate::gil::{self, Lent};
 use crate::iterators::Stepped;
+use crate::lazy::from_attributes;
 use crate::output::{Output, Rectangle};
 use crate::results::{self, ArrayType, Info};
 
-/// Python's `torch._Checked`.
-#[derive(FromPyObject)]
-struct Checked {
-    batch_size: usize,
-    clips_per_video: usize,
-    start: String,
-    crop: Option<[f64; 4]>,
-    flip: f64,
-    shuffle: bool,
-    seed: u64,
-    drop_last: bool,
-    rank: usize,
-    world_size: usize,
-    processes: usize,
-    prefetch: usize,
+from_attributes! {
+    /// Python's `torch._Checked`.
+    struct Checked {
+        batch_size: usize,
+        clips_per_video: usize,
+        start: String,
+        crop: Option<[f64; 4]>,
+        flip: f64,
+        shuffle: bool,
+        seed: u64,
+        drop_last: bool,
+        rank: usize,
+        world_size: usize,
+        processes: usize,
+        prefetch: usize,
+    }
 }
 
 impl Checked {
@@ -54,7 +57,7 @@ impl Checked {
 /// A batch's bytes: the loader's own, or a new array that only the loader has, such as a pinned one.
 enum Memory {
     Own(Pixels),
-    Given(NonNull<[u8]>, Py<PyArray1<u8>>),
+    Given(NonNull<[u8]>, Lent<Py<PyArray1<u8>>>),
 }
 
 // SAFETY: nothing else uses the array's memory meanwhile, and it may be dropped on any thread.
@@ -122,7 +125,7 @@ impl ClipLoader {
         allocate: Option<Py<PyAny>>,
         on_error: Option<Py<PyAny>>,
     ) -> ClipBatches {
-        let loader = self.0.clone();
+        let (loader, allocate) = (self.0.clone(), allocate.map(Lent::new));
         let allocate = move |bytes| match &allocate {
             None => loader.allocate(bytes).map(Memory::Own),
             Some(allocate) => Ok(exit::enter_for_io(|py| {
@@ -131,20 +134,22 @@ impl ClipLoader {
                     .call1((bytes,))?
                     .cast_into::<PyArray1<u8>>()?;
                 let memory = NonNull::from(array.try_readwrite()?.as_slice_mut()?);
-                Ok(Memory::Given(memory, array.unbind()))
+                Ok(Memory::Given(memory, Lent::new(array.unbind())))
             })?),
         };
-        let mut batches = py.detach(|| {
+        let mut batches = gil::detach(py, || {
             self.0
                 .epoch_into(epoch, sources_from(source_of), allocate)
                 .from_batch(first_batch)
         });
-        if let Some(report) = on_error {
+        if let Some(report) = on_error.map(Lent::new) {
             batches = batches.on_error(move |item, error| {
                 let told: io::Result<_> = exit::enter_for_io(|py| {
-                    report.call1(py, (item, errors::to_python(py, &error)))
+                    report
+                        .call1(py, (item, errors::to_python(py, &error)))
+                        .map(drop)
                 });
-                Ok(told.map(drop)?)
+                Ok(told?)
             });
         }
         ClipBatches(Stepped::new(batches))
@@ -172,7 +177,7 @@ impl ClipBatches {
         };
         let data = match batch.data {
             Memory::Own(pixels) => results::adopt::<u8>(py, pixels, &[batch.array.bytes()])?,
-            Memory::Given(_, array) => array.into_bound(py).into_any(),
+            Memory::Given(_, array) => array.bind(py).clone().into_any(),
         };
         let crops = batch
             .crops

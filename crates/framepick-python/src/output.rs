@@ -4,29 +4,31 @@ use framepick::{Crop, Fit, Layout, Normalize, Patches, Size, host};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
+use crate::lazy::from_attributes;
 
 pub type Rectangle = (usize, usize, usize, usize);
 
-/// Python's `_output._Checked`.
-#[derive(FromPyObject)]
-struct Checked {
-    size: Option<(usize, usize)>,
-    short_side: Option<usize>,
-    fit: Option<(usize, usize, usize)>,
-    crop: Option<Rectangle>,
-    center_crop: Option<(usize, usize)>,
-    window: Option<Rectangle>,
-    normalize: Option<(Vec<f32>, Vec<f32>)>,
-    tables: Option<Vec<[f32; 256]>>,
-    patches: Option<(usize, usize, usize)>,
-    interpolation: String,
-    resampler: String,
-    format: String,
-    dtype: Option<String>,
-    layout: String,
-    tone_map: bool,
-    flip: bool,
-    swscale: Option<bool>,
+from_attributes! {
+    /// Python's `_output._Checked`.
+    struct Checked {
+        size: Option<(usize, usize)>,
+        short_side: Option<usize>,
+        fit: Option<(usize, usize, usize)>,
+        crop: Option<Rectangle>,
+        center_crop: Option<(usize, usize)>,
+        window: Option<Rectangle>,
+        normalize: Option<(Vec<f32>, Vec<f32>)>,
+        tables: Option<Vec<[f32; 256]>>,
+        patches: Option<(usize, usize, usize)>,
+        interpolation: String,
+        resampler: String,
+        format: String,
+        dtype: Option<String>,
+        layout: String,
+        tone_map: bool,
+        flip: bool,
+        swscale: Option<bool>,
+    }
 }
 
 pub fn crop((top, left, height, width): Rectangle) -> Crop {

@@ -12,6 +12,7 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::gil::Lent;
 use crate::held::Held;
 use crate::{call, exit};
 
@@ -58,7 +59,7 @@ impl Source {
     fn buffer(data: Bound<'_, PyArray1<u8>>, name: Option<String>) -> PyResult<Self> {
         // SAFETY: the slice is only used for its address and length.
         let bytes = NonNull::from(unsafe { data.as_slice() }?);
-        let _owner = data.unbind();
+        let _owner = Lent::new(data.unbind());
         let source = framepick::Source::bytes(Buffer { bytes, _owner });
         let name = name.unwrap_or_else(|| source.name());
         Ok(source.named(name).into())
@@ -74,7 +75,7 @@ impl Source {
     #[staticmethod]
     fn reader(read_at: Py<PyAny>, size: u64, name: String) -> Self {
         let cursor = Cursor {
-            read_at,
+            read_at: Lent::new(read_at),
             size,
             position: 0,
         };
@@ -83,7 +84,9 @@ impl Source {
 
     #[staticmethod]
     fn stream(read: Py<PyAny>, name: String) -> Self {
-        framepick::Source::stream(Stream(read)).named(name).into()
+        framepick::Source::stream(Stream(Lent::new(read)))
+            .named(name)
+            .into()
     }
 
     /// Differs in a forked child.
@@ -119,7 +122,7 @@ impl Source {
 /// The memory of a bytes-like object. The array holds its buffer, so it cannot move or be freed.
 struct Buffer {
     bytes: NonNull<[u8]>,
-    _owner: Py<PyArray1<u8>>,
+    _owner: Lent<Py<PyArray1<u8>>>,
 }
 
 // SAFETY: the memory is only read, and the owner may be dropped on any thread.
@@ -137,7 +140,7 @@ impl AsRef<[u8]> for Buffer {
 
 /// A position of our own over positional reads, so that others may move the file's between them.
 struct Cursor {
-    read_at: Py<PyAny>,
+    read_at: Lent<Py<PyAny>>,
     size: u64,
     position: u64,
 }
@@ -162,7 +165,7 @@ impl Seek for Cursor {
     }
 }
 
-struct Stream(Py<PyAny>);
+struct Stream(Lent<Py<PyAny>>);
 
 impl Read for Stream {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {

@@ -2,6 +2,7 @@
 
 mod sound;
 
+pub use framepick_ffmpeg::delay_fork;
 pub use sound::SoundFile;
 
 use crate::error::Result;
