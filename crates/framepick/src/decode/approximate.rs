@@ -1,7 +1,7 @@
 //! Finds frames by time with the demuxer's own seeking, for an index that is only an estimate.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::sync::Arc;
 
 use framepick_bitstream::{Codec, Entry, Inspector, Shows};
@@ -121,6 +121,8 @@ struct Decoding {
     due: BTreeMap<PacketNo, (Option<i64>, bool)>,
     /// The same times, for containers that may stamp packets in storage order.
     unclaimed: BinaryHeap<Reverse<i64>>,
+    /// The times of spoiled packets that have given no picture. Some never will.
+    withheld: BTreeSet<i64>,
     /// The picture on screen at the target, then those after it.
     pictures: VecDeque<Found>,
     is_drained: bool,
@@ -264,6 +266,7 @@ impl Cursor {
             if let Some(Decoding {
                 pictures,
                 is_drained,
+                withheld,
                 ..
             }) = &mut self.decoding
             {
@@ -271,7 +274,14 @@ impl Cursor {
                     pictures.pop_front();
                 }
                 if *is_drained || pictures.back().is_some_and(|last| last.0 > target) {
-                    return Ok(pictures.front().cloned());
+                    let last_lost = withheld.range(..=target).next_back();
+                    return Ok(pictures
+                        .front()
+                        .cloned()
+                        .map(|(time, picture, is_damaged)| {
+                            let stands_in = last_lost.is_some_and(|&lost| lost > time);
+                            (time, picture, is_damaged || stands_in)
+                        }));
                 }
             }
             if self.held.is_empty() && !self.is_read_out {
@@ -289,6 +299,7 @@ impl Cursor {
                     feeder: Feeder::new(container, start, DecoderMode::Tolerant)?,
                     due: BTreeMap::new(),
                     unclaimed: BinaryHeap::new(),
+                    withheld: BTreeSet::new(),
                     pictures: VecDeque::new(),
                     is_drained: false,
                     has_met_damage: false,
@@ -333,9 +344,11 @@ impl Decoding {
         if matches!(container.format, "avi" | "mov") {
             self.unclaimed.extend(time.map(Reverse));
         }
-        match fed.leads {
-            true => _ = self.unclaimed.pop(),
-            false => _ = self.due.insert(input.number, (time, fed.is_spoiled)),
+        if fed.leads {
+            self.unclaimed.pop();
+        } else {
+            self.due.insert(input.number, (time, fed.is_spoiled));
+            self.withheld.extend(time.filter(|_| fed.is_spoiled));
         }
         Ok(())
     }
@@ -345,6 +358,9 @@ impl Decoding {
             let Some((own, is_spoiled)) = self.due.remove(&packet) else {
                 continue;
             };
+            if let Some(own) = own {
+                self.withheld.remove(&own);
+            }
             let step = *timeline.ticks.get(1).unwrap_or(&timeline.end);
             let following = self
                 .pictures
