@@ -87,3 +87,7 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
 )
 def test_rare_mutations(name, seed):
     test_every_way_of_reading_equals_the_serial_decode(name, seed)
+
+
+def test_damage_that_dav1ds_threads_call_a_lack_of_memory_is_still_damage():
+    test_every_way_of_reading_equals_the_serial_decode("plain_av1.mkv", 115)

@@ -208,7 +208,13 @@ impl Decoder {
                     // SAFETY: without threads, decoding happens only within FFmpeg's calls.
                     unsafe { self.check_all_canaries() };
                 }
-                return outcome.and(sent).and(received);
+                // dav1d's threads report some damage as a lack of memory. One thread tells them apart.
+                return outcome.and(sent).and(received).map_err(|error| {
+                    match self.has_threads && error.is_out_of_memory() {
+                        true => Error::INVALID_DATA,
+                        false => error,
+                    }
+                });
             }
         }
         Err(Error::INVALID_DATA)
