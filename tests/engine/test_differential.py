@@ -83,11 +83,8 @@ def test_every_way_of_reading_equals_the_serial_decode(name, seed):
         pytest.param("plain_hevc.ts", 143, id="a slice that ends early, after a preamble"),
         pytest.param("hevc_fragmented.mp4", 96, id="a vast size in a fragment's header"),
         pytest.param("mpeg4_divx.avi", 86, id="damage that an earlier start notices sooner"),
+        ("plain_av1.mkv", 115),  # dav1d's threads call this damage a lack of memory.
     ],
 )
 def test_rare_mutations(name, seed):
     test_every_way_of_reading_equals_the_serial_decode(name, seed)
-
-
-def test_damage_that_dav1ds_threads_call_a_lack_of_memory_is_still_damage():
-    test_every_way_of_reading_equals_the_serial_decode("plain_av1.mkv", 115)
